@@ -1,0 +1,96 @@
+package dev.metaharness.api;
+
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The most that a run may spend, over all its resumptions and with the final test included. Immutable.
+ *
+ * <p>To extend a finished run, run it again with a larger budget.
+ */
+public final class Budget {
+    private final int rollouts;
+    private final @Nullable Integer proposals;
+    private final @Nullable Duration time;
+
+    private Budget(int rollouts, @Nullable Integer proposals, @Nullable Duration time) {
+        this.rollouts = rollouts;
+        this.proposals = proposals;
+        this.time = time;
+    }
+
+    /**
+     * Returns a budget of this many rollouts. Scored, crashed and control rollouts count; attempts that ended in an
+     * exception and were tried again do not.
+     *
+     * @throws IllegalArgumentException if it is not positive
+     */
+    public static Budget rollouts(int rollouts) {
+        requirePositive(rollouts > 0, "rollouts", rollouts);
+        return new Budget(rollouts, null, null);
+    }
+
+    /**
+     * Returns a copy that also limits proposed changes, invalid ones included.
+     *
+     * @throws IllegalArgumentException if it is not positive
+     */
+    public Budget withProposals(int proposals) {
+        requirePositive(proposals > 0, "proposals", proposals);
+        return new Budget(rollouts, proposals, time);
+    }
+
+    /**
+     * Returns a copy that also limits the time spent running. The search ends early enough to leave time for the test,
+     * so what it finds then depends on the machine's speed.
+     *
+     * @throws IllegalArgumentException if it is under a millisecond
+     */
+    public Budget withTime(Duration time) {
+        requirePositive(time.toMillis() > 0, "time", time);
+        return new Budget(rollouts, proposals, time);
+    }
+
+    private static void requirePositive(boolean positive, String what, Object amount) {
+        if (!positive) {
+            throw new IllegalArgumentException("A budget's " + what + " must be positive, but was " + amount);
+        }
+    }
+
+    /** Returns the limit on rollouts. */
+    public int maxRollouts() {
+        return rollouts;
+    }
+
+    /** Returns the limit on proposed changes, if there is one. */
+    public OptionalInt maxProposals() {
+        return proposals == null ? OptionalInt.empty() : OptionalInt.of(proposals);
+    }
+
+    /** Returns the limit on time, if there is one. */
+    public Optional<Duration> maxTime() {
+        return Optional.ofNullable(time);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Budget that
+                && rollouts == that.rollouts
+                && Objects.equals(proposals, that.proposals)
+                && Objects.equals(time, that.time);
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(rollouts, proposals, time);
+    }
+
+    @Override
+    public String toString() {
+        return rollouts + " rollouts" + (proposals == null ? "" : ", " + proposals + " proposals")
+                + (time == null ? "" : ", " + time);
+    }
+}

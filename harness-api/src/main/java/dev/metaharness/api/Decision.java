@@ -1,0 +1,57 @@
+package dev.metaharness.api;
+
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What the search has decided about a {@link Candidate}.
+ *
+ * @param status where it stands
+ * @param reason why, in words
+ * @param effect how much the change adds to the score on unseen tasks, with a 95% credible interval; empty until it is
+ *     measured
+ * @param attribution how its claim fared, task by task
+ */
+public record Decision(Status status, String reason, Optional<Estimate> effect, Attribution attribution) {
+
+    /** Returns a decision that rests on no measurement. */
+    public static Decision of(Status status, String reason) {
+        return new Decision(status, reason, Optional.empty(), Attribution.NONE);
+    }
+
+    /** Where a candidate stands. */
+    public enum Status {
+        /** Failed a free check, and was never evaluated. */
+        INVALID,
+        /** Not yet measured, or not well enough to tell. */
+        UNDECIDED,
+        /** Measured, and not taken. */
+        REJECTED,
+        /** Promoted: a change that the champion holds, or a harness that was or is the champion. */
+        KEPT,
+        /** Promoted once, and later taken out again. */
+        ROLLED_BACK
+    }
+
+    /**
+     * The held-in tasks on which a change clearly acted, by id. A task that is flaky, or was run too rarely to tell, is
+     * in no list.
+     *
+     * @param fixed predicted fixes that happened
+     * @param notFixed predicted fixes that did not
+     * @param risksRealised tasks declared at risk that got worse
+     * @param regressions tasks that got worse although nobody predicted it
+     */
+    public record Attribution(
+            List<String> fixed, List<String> notFixed, List<String> risksRealised, List<String> regressions) {
+        /** Nothing is known. */
+        public static final Attribution NONE = new Attribution(List.of(), List.of(), List.of(), List.of());
+
+        public Attribution {
+            fixed = List.copyOf(fixed);
+            notFixed = List.copyOf(notFixed);
+            risksRealised = List.copyOf(risksRealised);
+            regressions = List.copyOf(regressions);
+        }
+    }
+}

@@ -1,0 +1,10 @@
+package dev.metaharness.api;
+
+/** A measured {@code value} and the interval from {@code low} to {@code high} around it, in the same unit. */
+public record Estimate(double value, double low, double high) {
+    public Estimate {
+        if (!(low <= value && value <= high)) {
+            throw new IllegalArgumentException(value + " is not between " + low + " and " + high);
+        }
+    }
+}

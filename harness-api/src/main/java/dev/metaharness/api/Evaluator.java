@@ -1,0 +1,30 @@
+package dev.metaharness.api;
+
+/**
+ * Runs a harness on a task and scores it. This is the one thing that a host must implement.
+ *
+ * <p>It is called from several threads at once, and should stop when its thread is interrupted. Give the harness the
+ * task's input only, never its expected answer.
+ */
+@FunctionalInterface
+public interface Evaluator {
+
+    /**
+     * Performs one rollout.
+     *
+     * @return the score; {@link Score#crash} if the harness itself broke
+     * @throws Fault if something other than the harness failed. This is never scored.
+     * @throws Exception for anything else. The call is tried again; if it keeps failing while a rollout that is known
+     *     to work still does, it counts as the harness's crash, and otherwise as an outage.
+     */
+    Score evaluate(Harness harness, Task task, Trial trial) throws Exception;
+
+    /**
+     * Checks, at no cost, that a harness loads: that it parses or compiles, say. A harness that does not is never
+     * evaluated, and the proposer is shown the exception's message. By default every harness loads.
+     *
+     * @throws Fault if the check itself could not be made, which stops the run
+     * @throws Exception if the harness does not load
+     */
+    default void check(Harness harness) throws Exception {}
+}

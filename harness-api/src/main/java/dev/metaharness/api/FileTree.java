@@ -1,0 +1,123 @@
+package dev.metaharness.api;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.util.Collections;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.NoSuchElementException;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+final class FileTree implements Harness {
+    private static final int PATHS_NAMED = 20;
+
+    private final SortedMap<String, HarnessFile> files;
+    private final @Nullable Path origin;
+    private final String id;
+
+    FileTree(Map<String, HarnessFile> files, @Nullable Path origin) {
+        this.files = Collections.unmodifiableSortedMap(new TreeMap<>(files));
+        this.origin = origin;
+        MessageDigest digest = Sha256.start();
+        this.files.forEach((path, file) -> {
+            HarnessPaths.requireSafe(path);
+            requireNoFileAbove(path, files);
+            digest.update((path + (file.executable() ? "\0x" : "\0-") + file.sha256() + "\n").getBytes(UTF_8));
+        });
+        this.id = HexFormat.of().formatHex(digest.digest());
+    }
+
+    private static void requireNoFileAbove(String path, Map<String, HarnessFile> files) {
+        for (int slash = path.indexOf('/'); slash >= 0; slash = path.indexOf('/', slash + 1)) {
+            String folder = path.substring(0, slash);
+            if (files.containsKey(folder)) {
+                throw new IllegalArgumentException("'" + folder + "' is a file, so it cannot hold '" + path + "'");
+            }
+        }
+    }
+
+    @Override
+    public String id() {
+        return id;
+    }
+
+    @Override
+    public SortedMap<String, HarnessFile> files() {
+        return files;
+    }
+
+    @Override
+    public Optional<Path> origin() {
+        return Optional.ofNullable(origin);
+    }
+
+    @Override
+    public HarnessFile file(String path) {
+        HarnessFile file = files.get(path);
+        if (file == null) {
+            throw new NoSuchElementException("The harness has no file '" + path + "'; it has "
+                    + files.keySet().stream().limit(PATHS_NAMED).toList()
+                    + (files.size() > PATHS_NAMED ? " and more" : ""));
+        }
+        return file;
+    }
+
+    @Override
+    public String text(String path) {
+        return file(path)
+                .text()
+                .orElseThrow(() -> new IllegalStateException(
+                        "'" + path + "' is not UTF-8 text; save it as UTF-8, or read it with file(path).bytes()"));
+    }
+
+    @Override
+    public Harness with(String path, String text) {
+        HarnessFile old = files.get(path);
+        return with(path, old == null ? HarnessFile.of(text) : old.withText(text));
+    }
+
+    @Override
+    public Harness with(String path, HarnessFile file) {
+        Map<String, HarnessFile> copy = new TreeMap<>(files);
+        copy.put(path, file);
+        return new FileTree(copy, null);
+    }
+
+    @Override
+    public Harness without(String path) {
+        Map<String, HarnessFile> copy = new TreeMap<>(files);
+        copy.remove(path, file(path));
+        return new FileTree(copy, null);
+    }
+
+    @Override
+    public SortedSet<String> differences(Harness other) {
+        SortedSet<String> paths = new TreeSet<>(files.keySet());
+        paths.addAll(other.files().keySet());
+        paths.removeIf(path -> Objects.equals(files.get(path), other.files().get(path)));
+        return Collections.unmodifiableSortedSet(paths);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof FileTree tree && id.equals(tree.id);
+    }
+
+    @Override
+    public int hashCode() {
+        return id.hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return "Harness[" + id.substring(0, 12) + ", " + files.size() + " files]";
+    }
+}

@@ -1,0 +1,26 @@
+package dev.metaharness.api;
+
+/**
+ * A cost to keep down while the score goes up.
+ *
+ * @param name the {@link Score#metrics metric} that measures it, unless it is one that the library measures
+ */
+public record Objective(String name) {
+    /** The milliseconds that a rollout takes, less time {@link Trial#throttled throttled}. Measured by the library. */
+    public static final Objective LATENCY = new Objective("latencyMillis");
+
+    /** The bytes in the harness. Measured by the library. */
+    public static final Objective SIZE = new Objective("sizeBytes");
+
+    public Objective {
+        if (name.isBlank() || name.equals("score")) {
+            throw new IllegalArgumentException("An objective names a cost such as \"tokens\", but was \"" + name
+                    + "\"; the score is always maximised");
+        }
+    }
+
+    /** Returns an objective on a metric, which every score but a crash must then carry. */
+    public static Objective minimize(String metric) {
+        return new Objective(metric);
+    }
+}

@@ -1,0 +1,196 @@
+package dev.metaharness.api;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.NoSuchElementException;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One change: edits that are applied all together or not at all, and the claim that they make. Immutable.
+ *
+ * <p>Building one checks no path. The run does, so that a bad edit becomes a recorded rejection that the proposer can
+ * learn from.
+ */
+public final class Proposal {
+    private final List<UnaryOperator<Harness>> edits;
+    private final ChangeManifest manifest;
+    private final @Nullable String parent;
+
+    private Proposal(Builder builder) {
+        this.edits = List.copyOf(builder.edits);
+        this.manifest = new Claim(
+                builder.hypothesis,
+                builder.evidence,
+                builder.rootCause,
+                builder.component,
+                builder.fixes,
+                builder.risks);
+        this.parent = builder.parent;
+    }
+
+    /** Returns an empty builder. */
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /** Returns the claim. */
+    public ChangeManifest manifest() {
+        return manifest;
+    }
+
+    /** Returns the id of the candidate to edit, if it is not {@link ProposalContext#parent}. */
+    public Optional<String> parent() {
+        return Optional.ofNullable(parent);
+    }
+
+    /**
+     * Returns the harness with the edits applied in order.
+     *
+     * @throws IllegalArgumentException if an edit does not apply, saying why
+     */
+    public Harness applyTo(Harness harness) {
+        Harness edited = harness;
+        for (UnaryOperator<Harness> edit : edits) {
+            try {
+                edited = edit.apply(edited);
+            } catch (NoSuchElementException | IllegalStateException e) {
+                throw new IllegalArgumentException(e.getMessage(), e);
+            }
+        }
+        return edited;
+    }
+
+    private static Harness replaceOnce(Harness harness, String path, String search, String replacement) {
+        String text = harness.text(path);
+        int start = text.indexOf(search);
+        if (search.isEmpty() || start < 0 || text.indexOf(search, start + 1) >= 0) {
+            String found = search.isEmpty() ? "is empty" : start < 0 ? "is not there" : "is there more than once";
+            throw new IllegalArgumentException(
+                    "The text to replace in '" + path + "' " + found + "; it must match exactly once");
+        }
+        return harness.with(path, text.substring(0, start) + replacement + text.substring(start + search.length()));
+    }
+
+    private record Claim(
+            String hypothesis,
+            String evidence,
+            String rootCause,
+            String component,
+            List<String> predictedFixes,
+            List<String> atRisk)
+            implements ChangeManifest {}
+
+    /** Collects edits and the claim. Not thread-safe. */
+    public static final class Builder {
+        private final List<UnaryOperator<Harness>> edits = new ArrayList<>();
+        private String hypothesis = "";
+        private String evidence = "";
+        private String rootCause = "";
+        private String component = "";
+        private List<String> fixes = List.of();
+        private List<String> risks = List.of();
+        private @Nullable String parent;
+
+        private Builder() {}
+
+        /** Creates or overwrites a text file, which keeps its run bit. */
+        public Builder write(String path, String text) {
+            requireNonNull(text, "text");
+            return edit(path, harness -> harness.with(path, text));
+        }
+
+        /** Creates or overwrites a file with exact bytes and run bit. */
+        public Builder write(String path, HarnessFile file) {
+            requireNonNull(file, "file");
+            return edit(path, harness -> harness.with(path, file));
+        }
+
+        /** Replaces text that must occur exactly once in the file. */
+        public Builder replace(String path, String search, String replacement) {
+            requireNonNull(search, "search");
+            requireNonNull(replacement, "replacement");
+            return edit(path, harness -> replaceOnce(harness, path, search, replacement));
+        }
+
+        /** Deletes a file that must exist. */
+        public Builder delete(String path) {
+            return edit(path, harness -> harness.without(path));
+        }
+
+        private Builder edit(String path, UnaryOperator<Harness> edit) {
+            requireNonNull(path, "path");
+            edits.add(edit);
+            return this;
+        }
+
+        /** Builds on any earlier candidate, such as "c0007", instead of the best so far. */
+        public Builder parent(String candidateId) {
+            this.parent = requireNonNull(candidateId, "candidateId");
+            return this;
+        }
+
+        /** Sets the whole claim at once. */
+        public Builder manifest(ChangeManifest manifest) {
+            return hypothesis(manifest.hypothesis())
+                    .evidence(manifest.evidence())
+                    .rootCause(manifest.rootCause())
+                    .component(manifest.component())
+                    .predictsFixes(manifest.predictedFixes())
+                    .risks(manifest.atRisk());
+        }
+
+        /** Sets {@link ChangeManifest#hypothesis}. Required. */
+        public Builder hypothesis(String hypothesis) {
+            this.hypothesis = requireNonNull(hypothesis, "hypothesis");
+            return this;
+        }
+
+        /** Sets {@link ChangeManifest#evidence}. */
+        public Builder evidence(String evidence) {
+            this.evidence = requireNonNull(evidence, "evidence");
+            return this;
+        }
+
+        /** Sets {@link ChangeManifest#rootCause}. */
+        public Builder rootCause(String rootCause) {
+            this.rootCause = requireNonNull(rootCause, "rootCause");
+            return this;
+        }
+
+        /** Sets {@link ChangeManifest#component}. */
+        public Builder component(String component) {
+            this.component = requireNonNull(component, "component");
+            return this;
+        }
+
+        /** Sets {@link ChangeManifest#predictedFixes}. */
+        public Builder predictsFixes(Collection<String> taskIds) {
+            this.fixes = List.copyOf(new LinkedHashSet<>(taskIds));
+            return this;
+        }
+
+        /** Sets {@link ChangeManifest#atRisk}. */
+        public Builder risks(Collection<String> taskIds) {
+            this.risks = List.copyOf(new LinkedHashSet<>(taskIds));
+            return this;
+        }
+
+        /**
+         * Returns the proposal.
+         *
+         * @throws IllegalStateException if it has no hypothesis
+         */
+        public Proposal build() {
+            if (hypothesis.isBlank()) {
+                throw new IllegalStateException("A proposal needs a claim; call hypothesis(\"why this should help\")");
+            }
+            return new Proposal(this);
+        }
+    }
+}

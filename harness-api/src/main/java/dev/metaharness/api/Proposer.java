@@ -1,0 +1,22 @@
+package dev.metaharness.api;
+
+import java.util.List;
+
+/**
+ * Offers changes to a harness. A run calls it from one thread at a time, often several times before it measures
+ * anything, and records each answer before using it.
+ *
+ * <p>For a resumed run to equal an unbroken one, keep no state between calls: take what was tried from {@link
+ * ProposalContext#history} and randomness from {@link ProposalContext#seed}.
+ */
+@FunctionalInterface
+public interface Proposer {
+
+    /**
+     * Returns independent changes, each one small enough to be judged and rolled back alone; none if there is nothing
+     * left to try.
+     *
+     * @throws Exception if it fails. The call is tried again, and if it keeps failing the run stops, resumable.
+     */
+    List<Proposal> propose(ProposalContext context) throws Exception;
+}

@@ -1,0 +1,74 @@
+package dev.metaharness.api;
+
+import java.util.Locale;
+
+/**
+ * What a listener is told, in order, on the thread that called {@code run()}. Each event's {@code toString()} is one line
+ * fit to show a person. More kinds may be added.
+ */
+public sealed interface RunEvent {
+
+    /**
+     * A run has started or resumed.
+     *
+     * @param resumed whether the store already held this run
+     * @param heldIn the number of held-in tasks
+     * @param heldOut the number of held-out tasks
+     * @param test the number of test tasks that the budget pays for
+     * @param moved the tasks taken out of a split because their input is also in a more sealed one
+     * @param confirmableGain the gain, from 0 to 1, that this test confirms 4 times in 5 if pass/fail outcomes differ on
+     *     30% of its tasks
+     */
+    record Started(boolean resumed, int heldIn, int heldOut, int test, int moved, double confirmableGain)
+            implements RunEvent {
+        @Override
+        public String toString() {
+            return String.format(
+                    Locale.ROOT,
+                    "%s with %,d held-in, %,d held-out and %,d test tasks%s. The test can confirm a gain of about %.0f points or more.",
+                    resumed ? "Resuming" : "Starting afresh",
+                    heldIn,
+                    heldOut,
+                    test,
+                    moved == 0 ? "" : " (" + moved + " more dropped: a more sealed split has the same input)",
+                    Math.ceil(100 * confirmableGain));
+        }
+    }
+
+    /** A rollout was recorded, making {@code rollouts} out of a {@code budget} that includes the final test. */
+    record Progress(int rollouts, int budget) implements RunEvent {
+        @Override
+        public String toString() {
+            return String.format(Locale.ROOT, "%,d of %,d rollouts", rollouts, budget);
+        }
+    }
+
+    /** A {@code candidate} was found invalid, or measured, or its status changed. */
+    record Decided(Candidate candidate) implements RunEvent {
+        @Override
+        public String toString() {
+            String claim = candidate
+                    .manifest()
+                    .map(manifest -> " \"" + manifest.hypothesis() + "\"")
+                    .orElse("");
+            String status = candidate
+                    .decision()
+                    .status()
+                    .name()
+                    .toLowerCase(Locale.ROOT)
+                    .replace('_', ' ');
+            // A model's text must not move the terminal's cursor or forge a line of the log.
+            return (candidate.id() + " " + status + claim + ": "
+                            + candidate.decision().reason())
+                    .replaceAll("\\p{Cc}+", " ");
+        }
+    }
+
+    /** The final {@code test} is done. */
+    record Finished(Comparison test) implements RunEvent {
+        @Override
+        public String toString() {
+            return "Finished: " + test.verdict();
+        }
+    }
+}

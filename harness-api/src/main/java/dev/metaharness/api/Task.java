@@ -1,0 +1,39 @@
+package dev.metaharness.api;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * One problem for a harness to solve.
+ *
+ * @param id unique among a run's tasks, and not blank
+ * @param input what the harness is given
+ * @param expected the reference answer, for the evaluator's eyes only; empty if it needs none
+ * @param metadata anything else that the evaluator, or a stratified split, needs
+ */
+public record Task(String id, String input, String expected, Map<String, String> metadata) {
+    public Task {
+        if (id.isBlank()) {
+            throw new IllegalArgumentException("A task needs an id that is not blank");
+        }
+        requireNonNull(input, () -> "The input of task " + id + " is null");
+        requireNonNull(expected, () -> "The expected answer of task " + id + " is null; use \"\" for none");
+        metadata = Collections.unmodifiableMap(new TreeMap<>(Map.copyOf(metadata)));
+    }
+
+    /** Returns a task without metadata. */
+    public static Task of(String id, String input, String expected) {
+        return new Task(id, input, expected, Map.of());
+    }
+
+    /** Returns a copy with one more metadata entry. */
+    public Task withMetadata(String key, String value) {
+        Map<String, String> copy = new HashMap<>(metadata);
+        copy.put(key, value);
+        return new Task(id, input, expected, copy);
+    }
+}

@@ -1,0 +1,47 @@
+package dev.metaharness.api;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Where one run keeps its journal, candidates and traces: whole files and append-only logs of lines, each named by a
+ * relative path with {@code /}. Reading is safe from any thread, also while a {@link Writer} is open.
+ */
+public interface TraceStore {
+
+    /**
+     * Takes the sole right to write, until the writer is closed or its process dies.
+     *
+     * @throws IOException at once if another writer holds it
+     */
+    Writer open() throws IOException;
+
+    /** Returns a whole file, or empty if there is none. */
+    Optional<byte[]> read(String path) throws IOException;
+
+    /**
+     * Returns the lines of a log, which the caller must close. A missing log has none, and a last line that a crash cut
+     * short is not one.
+     *
+     * @param position 0 for the start, or what {@link Writer#append} returned for the first line wanted
+     */
+    Stream<String> lines(String log, long position) throws IOException;
+
+    /** The right to write to a store, used by one thread. What it has written survives the death of the process. */
+    interface Writer extends Closeable {
+
+        /** Adds a line, which holds no line break, to a log and returns its position. */
+        long append(String log, String line) throws IOException;
+
+        /** Creates or replaces a file. A reader sees all of the old or all of the new. */
+        void write(String path, HarnessFile file) throws IOException;
+
+        /** Removes a folder and all in it, if it exists. */
+        void delete(String folder) throws IOException;
+
+        /** Makes all that was written survive a loss of power too. */
+        void flush() throws IOException;
+    }
+}

@@ -1,0 +1,31 @@
+package dev.metaharness.api;
+
+import java.time.Duration;
+import java.time.Instant;
+
+/** What an {@link Evaluator} is given for one rollout. Thread-safe. Implemented by the library, which may add methods. */
+public interface Trial {
+
+    /** Returns which draw of this task the rollout is, from 0. The two rollouts of a compared pair share the number. */
+    int repeat();
+
+    /** Returns a seed fixed by the run's seed, the task and the repeat, and so the same for both rollouts of a pair. */
+    long seed();
+
+    /** Returns when the rollout will be interrupted and count as timed out. */
+    Instant deadline();
+
+    /**
+     * Adds a step to the trace, which the proposer reads for held-in tasks. Past 4 million characters a trace is cut,
+     * with a mark.
+     *
+     * @param kind a short word such as "prompt", "reply" or "tool"
+     */
+    void record(String kind, String text);
+
+    /**
+     * Declares a wait that is not the harness's doing, such as for a rate limit. Call it before waiting: the deadline
+     * moves back by this much, and the wait is left out of the rollout's latency.
+     */
+    void throttled(Duration wait);
+}
