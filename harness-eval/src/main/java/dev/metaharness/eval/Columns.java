@@ -1,0 +1,66 @@
+package dev.metaharness.eval;
+
+import static dev.metaharness.eval.Excerpts.quote;
+import static dev.metaharness.eval.Excerpts.quoteAll;
+
+import java.text.Normalizer;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * The columns that the user asked for, and how to find them among a file's own names.
+ *
+ * @param required those that every row must fill, the input first
+ * @param optional those that must exist, but that a row may leave empty
+ */
+record Columns(List<String> required, List<String> optional) {
+    private static final Pattern WORD_SEPARATORS = Pattern.compile("[\\s_\\-\\p{Cf}]+");
+
+    String input() {
+        return required.get(0);
+    }
+
+    List<String> all() {
+        return Stream.concat(required.stream(), optional.stream()).distinct().toList();
+    }
+
+    /** Returns the columns that none of these names stands for. */
+    List<String> missingFrom(Collection<String> names) {
+        List<String> keys = names.stream().map(Columns::key).toList();
+        return all().stream().filter(column -> !keys.contains(key(column))).toList();
+    }
+
+    /** Returns the position among the names of each column that is there. An exact spelling wins over a loose one. */
+    Map<String, Integer> locate(List<String> names, TaskFile file, long line) {
+        Map<String, Integer> positions = new HashMap<>();
+        for (String column : all()) {
+            List<String> matches = names.stream()
+                    .filter(names.contains(column) ? column::equals : name -> same(name, column))
+                    .toList();
+            if (matches.size() > 1) {
+                throw file.error(
+                        line, "column " + quote(column) + " could be any of " + quoteAll(matches) + "; rename one");
+            }
+            matches.forEach(name -> positions.put(column, names.indexOf(name)));
+        }
+        return positions;
+    }
+
+    static boolean same(String name, String other) {
+        return key(name).equals(key(other));
+    }
+
+    static String describeMissing(List<String> missing, Collection<String> found) {
+        return "no column " + quoteAll(missing) + "; the columns found are " + quoteAll(found);
+    }
+
+    private static String key(String name) {
+        String folded = Normalizer.normalize(name, Normalizer.Form.NFKC).toLowerCase(Locale.ROOT);
+        return WORD_SEPARATORS.matcher(folded).replaceAll("");
+    }
+}

@@ -1,0 +1,54 @@
+package dev.metaharness.eval;
+
+import static java.util.Comparator.comparingInt;
+
+import dev.metaharness.eval.DelimitedLines.Line;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.List;
+
+/**
+ * The header of a CSV or TSV file. Neither it nor the separator is guessed from the look of the data: the header is the
+ * row that names the user's columns, and the separator is the one under which it does.
+ */
+record DelimitedHeader(char separator, Line line) {
+    private static final int MAX_ROWS_ABOVE = 20;
+
+    /** Tries the separators in order of preference. */
+    static DelimitedHeader find(TaskFile file, Columns columns, String separators) {
+        List<DelimitedHeader> candidates = new ArrayList<>();
+        List<TaskFileException> failures = new ArrayList<>();
+        for (int i = 0; i < separators.length(); i++) {
+            char separator = separators.charAt(i);
+            try {
+                Iterator<Line> lines = DelimitedLines.split(file, separator);
+                for (int above = 0; above <= MAX_ROWS_ABOVE && lines.hasNext(); above++) {
+                    candidates.add(new DelimitedHeader(separator, lines.next()));
+                }
+            } catch (TaskFileException e) {
+                // Quotes look broken under the wrong separator, so this matters only if no other one works.
+                failures.add(e);
+            }
+        }
+        DelimitedHeader best = candidates.stream()
+                .min(likeliestFirst(columns))
+                .orElseThrow(() -> failures.isEmpty() ? file.error(1, "the file holds no tasks") : failures.get(0));
+        List<String> missing = columns.missingFrom(best.line.cells());
+        if (!missing.isEmpty()) {
+            throw failures.size() == separators.length() && missing.equals(columns.all())
+                    ? failures.get(0)
+                    : file.error(best.line.number(), Columns.describeMissing(missing, best.line.cells()));
+        }
+        return best;
+    }
+
+    /** Also ranks rows that lack columns, so that an error lists the would-be header rather than a title. */
+    private static Comparator<DelimitedHeader> likeliestFirst(Columns columns) {
+        return comparingInt((DelimitedHeader header) ->
+                        columns.missingFrom(header.line.cells()).size())
+                .thenComparing(header -> header.line.filledCells() == 1
+                        && !columns.missingFrom(header.line.cells()).isEmpty())
+                .thenComparingLong(header -> header.line.number());
+    }
+}

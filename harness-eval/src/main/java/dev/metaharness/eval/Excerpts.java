@@ -1,0 +1,27 @@
+package dev.metaharness.eval;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.Collection;
+
+/** Quotes text of any size briefly enough for an error or for feedback. */
+final class Excerpts {
+    private static final int MAX_CHARACTERS = 200;
+    private static final int MAX_ITEMS = 30;
+
+    private Excerpts() {}
+
+    static String quote(String text) {
+        boolean cut = text.codePointCount(0, text.length()) > MAX_CHARACTERS;
+        String shown = cut ? text.substring(0, text.offsetByCodePoints(0, MAX_CHARACTERS)) + "..." : text;
+        return "'" + shown.replace("\n", "\\n").replace("\r", "\\r") + "'";
+    }
+
+    static String quoteAll(Collection<String> texts) {
+        if (texts.isEmpty()) {
+            return "none";
+        }
+        String shown = texts.stream().limit(MAX_ITEMS).map(Excerpts::quote).collect(joining(", "));
+        return texts.size() > MAX_ITEMS ? shown + " and " + (texts.size() - MAX_ITEMS) + " more" : shown;
+    }
+}

@@ -1,0 +1,99 @@
+package dev.metaharness.eval;
+
+import static dev.metaharness.eval.Excerpts.quote;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonPointer;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.filter.FilteringParserDelegate;
+import com.fasterxml.jackson.core.filter.JsonPointerBasedFilter;
+import com.fasterxml.jackson.core.filter.TokenFilter;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectReader;
+import com.fasterxml.jackson.databind.node.NullNode;
+import com.fasterxml.jackson.databind.node.TextNode;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Parses a file into objects that know their line. They may be in a list or follow one another, as in JSON Lines. */
+final class JsonObjects {
+    private static final ObjectReader READER = Json.MAPPER
+            .reader()
+            .withFeatures(
+                    JsonReadFeature.ALLOW_TRAILING_COMMA,
+                    JsonReadFeature.ALLOW_JAVA_COMMENTS,
+                    JsonReadFeature.ALLOW_YAML_COMMENTS,
+                    JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS);
+
+    record Entry(long line, Map<String, JsonNode> fields) {}
+
+    private JsonObjects() {}
+
+    static List<Entry> parse(TaskFile file) {
+        return parse(file, TokenFilter.INCLUDE_ALL);
+    }
+
+    /** Parses only the list under one key of the file's outermost object. */
+    static List<Entry> parse(TaskFile file, String key) {
+        return parse(file, new JsonPointerBasedFilter(JsonPointer.empty().appendProperty(key)));
+    }
+
+    private static List<Entry> parse(TaskFile file, TokenFilter filter) {
+        try (JsonParser parser = new FilteringParserDelegate(
+                READER.createParser(file.text()), filter, TokenFilter.Inclusion.ONLY_INCLUDE_ALL, true)) {
+            return entries(file, parser);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static List<Entry> entries(TaskFile file, JsonParser parser) throws IOException {
+        List<Entry> entries = new ArrayList<>();
+        try {
+            boolean inList = false;
+            for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
+                long line = parser.currentTokenLocation().getLineNr();
+                if (token == JsonToken.START_OBJECT) {
+                    entries.add(entry(file, parser, line));
+                    file.checkTaskCount(entries.size(), line);
+                } else if (token == (inList ? JsonToken.END_ARRAY : JsonToken.START_ARRAY)) {
+                    inList = !inList;
+                } else {
+                    throw file.error(line, "each task must be a JSON object, but found " + quote(parser.getText()));
+                }
+            }
+        } catch (JsonProcessingException e) {
+            throw file.error(parser.currentLocation().getLineNr(), "invalid JSON: " + Json.describe(e), e);
+        }
+        return entries;
+    }
+
+    private static Entry entry(TaskFile file, JsonParser parser, long line) throws IOException {
+        Map<String, JsonNode> fields = new LinkedHashMap<>();
+        try {
+            while (parser.nextToken() == JsonToken.FIELD_NAME) {
+                fields.put(parser.currentName(), nextValue(parser));
+            }
+        } catch (JsonProcessingException e) {
+            // A missing brace is only noticed further down, so both lines are worth naming.
+            long noticed = parser.currentLocation().getLineNr();
+            String where = noticed == line ? "" : " in the object that starts on line " + line;
+            throw file.error(noticed, "invalid JSON" + where + ": " + Json.describe(e), e);
+        }
+        return new Entry(line, fields);
+    }
+
+    /** Numbers keep their spelling, as they would in a CSV file. NaN is how Python writes a missing value. */
+    private static JsonNode nextValue(JsonParser parser) throws IOException {
+        if (parser.nextToken().isNumeric()) {
+            return parser.getText().equals("NaN") ? NullNode.getInstance() : TextNode.valueOf(parser.getText());
+        }
+        return READER.readTree(parser);
+    }
+}
