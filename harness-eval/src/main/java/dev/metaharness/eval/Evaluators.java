@@ -1,0 +1,50 @@
+package dev.metaharness.eval;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.metaharness.api.Evaluator;
+import dev.metaharness.api.Harness;
+import dev.metaharness.api.Score;
+import dev.metaharness.api.Trial;
+
+/**
+ * Builds an {@link Evaluator} from an agent and a {@link Scorer}.
+ *
+ * <pre>{@code
+ * Evaluator evaluator = Evaluators.of(
+ *         (harness, input, trial) -> myAgent.answer(harness.text("prompt.md"), input), Scorers.normalised());
+ * }</pre>
+ */
+public final class Evaluators {
+
+    /** The host's agent. It never sees a task's expected answer, and is called from several threads at once. */
+    @FunctionalInterface
+    public interface Agent {
+
+        /**
+         * Answers one input using this harness.
+         *
+         * @throws Exception with the same meaning as for {@link Evaluator#evaluate}
+         */
+        String answer(Harness harness, String input, Trial trial) throws Exception;
+    }
+
+    private Evaluators() {}
+
+    /**
+     * Returns an evaluator that runs the agent, records its answer in the trace as an {@code answer} step, and scores
+     * it. A null answer counts as the harness's crash. Exceptions pass through unchanged.
+     */
+    public static Evaluator of(Agent agent, Scorer scorer) {
+        requireNonNull(agent, "agent");
+        requireNonNull(scorer, "scorer");
+        return (harness, task, trial) -> {
+            String answer = agent.answer(harness, task.input(), trial);
+            if (answer == null) {
+                return Score.crash("The agent returned null instead of an answer");
+            }
+            trial.record("answer", answer);
+            return scorer.score(task, answer);
+        };
+    }
+}

@@ -1,0 +1,60 @@
+package dev.metaharness.eval;
+
+import static dev.metaharness.eval.Excerpts.quote;
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.base.Splitter;
+import dev.metaharness.api.Score;
+import dev.metaharness.api.Task;
+import java.math.BigDecimal;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** Finds the one number that an answer commits to. Picking the first or last of several would reward hedging. */
+record NumericScorer(BigDecimal tolerance) implements Scorer {
+    private static final Pattern BOXED = Pattern.compile("\\\\boxed\\{((?:[^{}]|\\{[^{}]*+})*+)}");
+    private static final Pattern UP_TO_LAST_MARKER = Pattern.compile("^.*(?:\\banswer\\**(?: is\\b:?|:)|####)");
+    private static final Pattern PERCENT = Pattern.compile(" ?(?:\\\\?%|\\bper ?cent\\b)");
+
+    /** What changes the value of a number beside it, or is itself a number in a form that is not read. */
+    private static final Pattern CHANGES_VALUE = Pattern.compile("""
+            [\\p{N}\\\\<>≤≥≠±√π^×] | ^[-+/]$ | n't
+            | \\b(?: not|minus|negative|than|least|most|squared|cubed|root|sqrt|pi|half|dozens?
+                   | k|bn|(?:hundred|thousand|[mb]illion|trillion)(?:th)?s? )\\b
+            """, Pattern.COMMENTS);
+
+    @Override
+    public Score score(Task task, String answer) {
+        Expected expected = Expected.of(task);
+        Quantity target = Quantity.parse(fold(expected.text()))
+                .orElseThrow(() -> expected.malformed("is not a number; write it like 1234.5"));
+        Set<Quantity> numbers = new HashSet<>();
+        for (String word : Splitter.on(' ').split(conclusion(fold(answer)))) {
+            Optional<Quantity> number = Quantity.parse(word);
+            if (number.isEmpty() && CHANGES_VALUE.matcher(word).find()) {
+                return expected.unreadable(quote(word) + " keeps the answer from being a plain number", answer);
+            }
+            number.ifPresent(numbers::add);
+        }
+        if (numbers.size() != 1) {
+            String problem = numbers.isEmpty() ? "no number" : "several numbers, and no single one after 'Answer:'";
+            return expected.unreadable("the answer has " + problem, answer);
+        }
+        String relation =
+                tolerance.signum() == 0 ? "the number" : "a number within " + tolerance.toPlainString() + " of";
+        return expected.verdict(numbers.iterator().next().isWithin(tolerance, target), relation, answer);
+    }
+
+    private static String fold(String text) {
+        return PERCENT.matcher(Words.fold(text)).replaceAll("%");
+    }
+
+    /** Returns the part that is marked as final, or else everything. */
+    private static String conclusion(String answer) {
+        String last = UP_TO_LAST_MARKER.matcher(answer).replaceFirst("");
+        String boxed = BOXED.matcher(last).results().map(box -> box.group(1)).collect(joining(" "));
+        return boxed.isEmpty() ? last : boxed;
+    }
+}

@@ -1,0 +1,17 @@
+package dev.metaharness.eval;
+
+import dev.metaharness.api.Fault;
+import dev.metaharness.api.Score;
+import dev.metaharness.api.Task;
+
+/** Judges an answer. It is called from several threads at once. {@link Scorers} has the usual ones. */
+@FunctionalInterface
+public interface Scorer {
+
+    /**
+     * Scores an answer to a task. A malformed answer scores 0, with feedback that says why.
+     *
+     * @throws Fault if the answer cannot be judged, as when the task's expected value is malformed
+     */
+    Score score(Task task, String answer);
+}

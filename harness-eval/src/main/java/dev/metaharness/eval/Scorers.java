@@ -1,0 +1,111 @@
+package dev.metaharness.eval;
+
+import com.fasterxml.jackson.core.JsonPointer;
+import dev.metaharness.api.Fault;
+import dev.metaharness.api.Task;
+import java.math.BigDecimal;
+import java.util.Collections;
+import java.util.List;
+
+/**
+ * Scorers that compare an answer with {@link Task#expected}. All are thread-safe and explain each score in its
+ * feedback.
+ *
+ * <p>A search exploits whatever its scorer lets through, so an answer that is in doubt scores 0. An expected value that
+ * is empty, or malformed for the scorer, is an error in the data: scoring throws a {@link Fault#fatal fatal fault} that
+ * names the task.
+ */
+public final class Scorers {
+    private Scorers() {}
+
+    /** Passes the expected text and nothing else, apart from white space at either end. */
+    public static Scorer exact() {
+        return (task, answer) -> {
+            Expected expected = Expected.of(task);
+            return expected.verdict(answer.strip().equals(expected.text()), "exactly", answer);
+        };
+    }
+
+    /**
+     * Like {@link #exact}, but ignores case, the amount of white space, a final full stop, and quotes or Markdown
+     * emphasis around the whole. Other punctuation counts, so {@code -1.5} is not {@code 15}.
+     */
+    public static Scorer normalised() {
+        return (task, answer) -> {
+            Expected expected = Expected.of(task);
+            return expected.verdict(Words.normalise(answer).equals(Words.normalise(expected.text())), "only", answer);
+        };
+    }
+
+    /**
+     * Passes an answer that has the expected text as whole words, in any case: "cat" is not in "category", nor "5" in
+     * "-5" or "5.2". A single letter must be the whole answer, since "a" and "I" occur in any prose. Meaning is not
+     * judged, so "not a cat" and a list of every label both pass.
+     */
+    public static Scorer contains() {
+        return (task, answer) -> {
+            Expected expected = Expected.of(task);
+            String phrase = Words.normalise(expected.text());
+            if (phrase.matches("[a-z]")) {
+                return normalised().score(task, answer);
+            }
+            List<String> wanted = Words.tokens(phrase);
+            if (wanted.isEmpty()) {
+                throw expected.malformed("has no words to look for");
+            }
+            boolean passed = Collections.indexOfSubList(Words.tokens(answer), wanted) >= 0;
+            return expected.verdict(passed, "an answer containing", answer);
+        };
+    }
+
+    /**
+     * Reads the expected value as a {@link java.util.regex.Pattern} that the whole answer must match, apart from white
+     * space at either end. A dot matches line breaks too. Interrupting a match throws {@link
+     * java.util.concurrent.CancellationException}.
+     */
+    public static Scorer regex() {
+        return new RegexScorer();
+    }
+
+    /**
+     * Passes a number that is no further than {@code tolerance} from the expected one. Numbers may look like {@code
+     * 1.0}, {@code -$1,200.50}, {@code 2e-3} or {@code 3/4}; a percentage matches only a percentage. The answer may be
+     * prose with one number in it, or mark its result with {@code Answer:}, {@code answer is}, {@code ####} or {@code
+     * \boxed{}}. Units are not compared.
+     *
+     * @param tolerance an absolute difference, inclusive; 0 for equality
+     * @throws IllegalArgumentException if the tolerance is negative or not finite
+     */
+    public static Scorer numeric(double tolerance) {
+        if (!Double.isFinite(tolerance) || tolerance < 0) {
+            throw new IllegalArgumentException("The tolerance must be finite and 0 or more, but was " + tolerance);
+        }
+        return new NumericScorer(BigDecimal.valueOf(tolerance).stripTrailingZeros());
+    }
+
+    /**
+     * Passes JSON, bare, fenced or amid prose, whose field has the expected value. Strings must be equal, numbers equal
+     * in value, and objects may order their keys freely. The expected value is either the field's value or a whole
+     * JSON document that has the field.
+     *
+     * @param field a top-level key such as {@code label}, or a JSON Pointer such as {@code /items/0/label}
+     * @throws IllegalArgumentException if the field is blank
+     */
+    public static Scorer jsonField(String field) {
+        if (field.isBlank()) {
+            throw new IllegalArgumentException("The field must be a key or a JSON Pointer, but was '" + field + "'");
+        }
+        return new JsonFieldScorer(
+                field.startsWith("/")
+                        ? JsonPointer.compile(field)
+                        : JsonPointer.empty().appendProperty(field));
+    }
+
+    /**
+     * Grades from 0 to 1 by the words that the answer and the expected text share, whatever their order and case and
+     * the punctuation between them. Unlike SQuAD's script, it counts articles and keeps signs and decimal points.
+     */
+    public static Scorer tokenF1() {
+        return new TokenF1Scorer();
+    }
+}

@@ -1,0 +1,72 @@
+package dev.metaharness.eval;
+
+import com.google.common.base.CharMatcher;
+import java.text.Normalizer;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+
+/**
+ * Takes the presentation out of text and leaves the meaning. The usual recipe of deleting all punctuation and articles
+ * is avoided: it makes "-1.5" equal "15", "C++" equal "C", and the choice "A" equal silence.
+ */
+final class Words {
+    private static final List<String> WRAPPERS = List.of("*", "`", "\"", "'");
+    private static final String UNSPACED = "\\p{IsHan}\\p{IsHiragana}\\p{IsKatakana}\\p{IsThai}";
+    private static final String WORD_CHARACTER = "[\\p{L}\\p{M}\\p{N}_&&[^" + UNSPACED + "]]";
+    private static final Pattern TOKEN = Pattern.compile("""
+            (?: (?<!%1$s) (?:-\\p{Sc}?)?\\.? (?=\\d) )?          # the start of -5, -$5 or .5
+            %1$s++
+            (?: (?: ['-] | (?<=\\d)[.,:/](?=\\d) ) %1$s++ )*+     # can't, non-stop, 1,000.5
+            (?: [+\\#]++ (?!%1$s) )?                             # C++
+            | \\S
+            """.formatted(WORD_CHARACTER), Pattern.COMMENTS);
+    private static final Pattern PUNCTUATION = Pattern.compile("[\\p{P}`]");
+
+    private Words() {}
+
+    /** Folds case and spacing, and removes a final full stop and any quotes or emphasis around the whole. */
+    static String normalise(String text) {
+        String bare = fold(text);
+        for (int depth = 0; depth < WRAPPERS.size(); depth++) {
+            bare = unwrap(dropFullStop(bare));
+        }
+        return bare;
+    }
+
+    /** Splits into words, numbers and single other characters. Scripts without spaces split at each character. */
+    static List<String> tokens(String text) {
+        return TOKEN.matcher(fold(text)).results().map(MatchResult::group).toList();
+    }
+
+    static List<String> tokensWithoutPunctuation(String text) {
+        return tokens(text).stream()
+                .filter(PUNCTUATION.asMatchPredicate().negate())
+                .toList();
+    }
+
+    static String fold(String text) {
+        // Not NFKC, which would turn two squared into 22.
+        String folded = Normalizer.normalize(text, Normalizer.Form.NFC)
+                .toLowerCase(Locale.ROOT)
+                .replaceAll("[‘’]", "'")
+                .replaceAll("[“”]", "\"")
+                .replaceAll("[−–]", "-");
+        return CharMatcher.whitespace().trimAndCollapseFrom(folded, ' ');
+    }
+
+    private static String dropFullStop(String text) {
+        boolean stop = (text.endsWith(".") && !text.endsWith("..")) || text.endsWith("。");
+        return stop && text.length() > 1 ? text.substring(0, text.length() - 1) : text;
+    }
+
+    private static String unwrap(String text) {
+        for (String mark : WRAPPERS) {
+            if (text.length() > 2 && text.startsWith(mark) && text.endsWith(mark)) {
+                return text.substring(1, text.length() - 1).strip();
+            }
+        }
+        return text;
+    }
+}
