@@ -55,6 +55,7 @@
             </goals>
             <configuration>
               <outputFile>${project.build.directory}/harness-examples.jar</outputFile>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <filters>
                 <filter>
                   <artifact>*:*</artifact>

@@ -1,0 +1,324 @@
+package dev.metaharness.core;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+
+import dev.metaharness.api.Budget;
+import dev.metaharness.api.Candidate;
+import dev.metaharness.api.Comparison;
+import dev.metaharness.api.EditSurface;
+import dev.metaharness.api.Evaluator;
+import dev.metaharness.api.Fault;
+import dev.metaharness.api.Harness;
+import dev.metaharness.api.Objective;
+import dev.metaharness.api.Proposer;
+import dev.metaharness.api.RunEvent;
+import dev.metaharness.api.RunStoppedException;
+import dev.metaharness.api.Task;
+import dev.metaharness.api.TraceStore;
+import dev.metaharness.core.internal.journal.RunIdentity;
+import dev.metaharness.core.internal.lab.Search;
+import dev.metaharness.core.internal.lab.Settings;
+import dev.metaharness.core.internal.rollout.Evaluation;
+import dev.metaharness.core.internal.rollout.Retries;
+import dev.metaharness.core.internal.rollout.Secrets;
+import dev.metaharness.core.internal.run.Loop;
+import dev.metaharness.core.internal.search.DefaultSearch;
+import dev.metaharness.core.internal.search.FixedChoice;
+import dev.metaharness.core.internal.store.FileStore;
+import dev.metaharness.core.internal.task.TaskSets;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Improves a harness, and tells the truth about how much.
+ *
+ * <pre>{@code
+ * Result result = MetaHarness.builder()
+ *         .seed(Harness.fromDirectory(Path.of("agent")))
+ *         .tasks(tasks)
+ *         .evaluator((harness, task, trial) ->
+ *                 Score.of(agent.answer(harness.text("prompt.md"), task.input()).equals(task.expected())))
+ *         .proposer(proposer)
+ *         .budget(Budget.rollouts(4_000))
+ *         .runDirectory(Path.of("runs/support"))
+ *         .run();
+ * }</pre>
+ *
+ * <p>A run blocks the calling thread, and calls the evaluator and proposer on threads of its own, which end with it.
+ * Interrupting the calling thread stops it, resumable. Runs share nothing, so several may go on at once.
+ */
+public final class MetaHarness {
+    private MetaHarness() {}
+
+    /** Returns an empty builder. */
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /**
+     * Configures a run. Not thread-safe. A seed, tasks, an evaluator, a proposer, a budget and a run directory or store
+     * are required. Setters refuse a bad value at once; setting an option again replaces it.
+     */
+    public static final class Builder {
+        private static final Duration LONGEST_WAIT = Duration.ofDays(365);
+        private static final int SHORTEST_SECRET = 6;
+
+        private @Nullable Harness seed;
+        private @Nullable Splits splits;
+        private @Nullable Evaluator evaluator;
+        private @Nullable Proposer proposer;
+        private @Nullable Budget budget;
+        private @Nullable TraceStore store;
+        private EditSurface surface = EditSurface.everything();
+        private String evaluatorVersion = "";
+        private boolean deterministic;
+        private double acceptableLoss = 0.02;
+        private long randomSeed;
+        private int parallelism = 4;
+        private Duration rolloutTimeout = Duration.ofMinutes(10);
+        private Duration proposerTimeout = Duration.ofMinutes(40);
+        private Retries retries = new Retries(6, Duration.ofSeconds(1));
+        private final Set<Objective> objectives = new LinkedHashSet<>();
+        private final List<Consumer<RunEvent>> listeners = new ArrayList<>();
+        private final List<String> secrets = new ArrayList<>();
+
+        private Builder() {}
+
+        /** Sets the harness to start from. The search never writes to the folder that it was read from. */
+        public Builder seed(Harness seed) {
+            this.seed = requireNonNull(seed, "seed");
+            return this;
+        }
+
+        /** Sets the tasks, to be dealt into three splits of equal size. */
+        public Builder tasks(List<Task> tasks) {
+            return tasks(Splits.from(tasks));
+        }
+
+        /** Sets the tasks and how they are split. */
+        public Builder tasks(Splits splits) {
+            this.splits = requireNonNull(splits, "splits");
+            return this;
+        }
+
+        /** Sets what runs a harness on a task and scores it. */
+        public Builder evaluator(Evaluator evaluator) {
+            this.evaluator = requireNonNull(evaluator, "evaluator");
+            return this;
+        }
+
+        /**
+         * Names the evaluator's version; empty by default. Change it whenever scores stop being comparable, as with a
+         * new model or scorer, and a run that holds the old scores will refuse to resume.
+         */
+        public Builder evaluatorVersion(String version) {
+            this.evaluatorVersion = requireNonNull(version, "version");
+            return this;
+        }
+
+        /**
+         * Declares that a harness always gets the same score on a task, so that no rollout is repeated. Otherwise the
+         * run spends up to 24 rollouts on finding out.
+         */
+        public Builder deterministic() {
+            this.deterministic = true;
+            return this;
+        }
+
+        /** Sets what offers changes. See {@link Proposers}. */
+        public Builder proposer(Proposer proposer) {
+            this.proposer = requireNonNull(proposer, "proposer");
+            return this;
+        }
+
+        /** Sets the ceiling on spending, final test included. */
+        public Builder budget(Budget budget) {
+            this.budget = requireNonNull(budget, "budget");
+            return this;
+        }
+
+        /** Keeps the run in a directory, which must be new, empty, or hold this same run, which is then resumed. */
+        public Builder runDirectory(Path directory) {
+            return store(TraceStores.inDirectory(requireNonNull(directory, "directory")));
+        }
+
+        /** Keeps the run in a store, instead of a {@link #runDirectory}. See {@link TraceStores}. */
+        public Builder store(TraceStore store) {
+            this.store = requireNonNull(store, "store");
+            return this;
+        }
+
+        /** Sets what may be edited; {@link EditSurface#everything()} by default. */
+        public Builder surface(EditSurface surface) {
+            this.surface = requireNonNull(surface, "surface");
+            return this;
+        }
+
+        /** Adds a cost to keep down. The score comes first; a change that keeps it and cuts a cost can then win too. */
+        public Builder objective(Objective objective) {
+            objectives.add(requireNonNull(objective, "objective"));
+            return this;
+        }
+
+        /** Sets how much score, from 0 to 1, may be risked for a saving on an {@link #objective}; 0.02 by default. */
+        public Builder acceptableLoss(double loss) {
+            checkArgument(
+                    loss >= 0 && loss < 1,
+                    "acceptableLoss must be from 0 to 1, as in 0.02 for 2 points, but was %s",
+                    loss);
+            this.acceptableLoss = loss;
+            return this;
+        }
+
+        /** Sets the seed of all the run's randomness, its splits included; 0 by default. */
+        public Builder randomSeed(long randomSeed) {
+            this.randomSeed = randomSeed;
+            return this;
+        }
+
+        /** Sets how many rollouts may run at once; 4 by default. It has no effect on the result. */
+        public Builder parallelism(int rollouts) {
+            checkArgument(rollouts > 0, "parallelism must be at least 1, but was %s", rollouts);
+            this.parallelism = rollouts;
+            return this;
+        }
+
+        /** Sets how long a rollout may take before it is interrupted and scores worst; 10 minutes by default. */
+        public Builder rolloutTimeout(Duration timeout) {
+            this.rolloutTimeout = timeout("rolloutTimeout", timeout);
+            return this;
+        }
+
+        /** Sets how long a proposer call may take before it is interrupted and the run stops; 40 minutes by default. */
+        public Builder proposerTimeout(Duration timeout) {
+            this.proposerTimeout = timeout("proposerTimeout", timeout);
+            return this;
+        }
+
+        private static Duration timeout(String option, Duration timeout) {
+            checkArgument(
+                    !timeout.isNegative() && !timeout.isZero(), "%s must be positive, but was %s", option, timeout);
+            return Collections.min(List.of(timeout, LONGEST_WAIT));
+        }
+
+        /** Sets how a temporary {@link Fault} is waited out; by default 6 attempts, with pauses that double from 1 s. */
+        public Builder retries(int attempts, Duration firstPause) {
+            checkArgument(attempts > 0, "retries needs at least 1 attempt, but was given %s", attempts);
+            checkArgument(
+                    !firstPause.isNegative(), "retries needs a pause of zero or more, but was given %s", firstPause);
+            this.retries = new Retries(attempts, firstPause);
+            return this;
+        }
+
+        /** Adds a listener. It is called on the run's thread; what it throws is logged and does not stop the run. */
+        public Builder listener(Consumer<RunEvent> listener) {
+            listeners.add(requireNonNull(listener, "listener"));
+            return this;
+        }
+
+        /**
+         * Adds a value to mask in everything that the run writes. Well-known key formats, and the values of environment
+         * variables named like a key, token or password, are masked without being declared.
+         */
+        public Builder secret(String value) {
+            checkArgument(
+                    value.length() >= SHORTEST_SECRET,
+                    "A secret must have at least %s characters, or masking it would garble other text",
+                    SHORTEST_SECRET);
+            secrets.add(value);
+            return this;
+        }
+
+        /**
+         * Searches until the budget or the proposer is exhausted, and then tests the champion once. If the store already
+         * holds this run it is resumed; if that run had finished, its result is returned at no cost, unless the budget
+         * is now larger.
+         *
+         * @throws IllegalStateException if a required option is missing, or the store holds a different or damaged run
+         * @throws IllegalArgumentException if the tasks, the seed, the budget or the directory are unfit, saying why
+         * @throws RunStoppedException if the run cannot go on for now
+         */
+        public Result run() {
+            Harness start = required(seed, "seed(Harness.fromDirectory(folder))");
+            TaskSets tasks = required(splits, "tasks(list)").resolve(randomSeed);
+            Settings settings = settings(
+                    identity(start, tasks, null),
+                    required(proposer, "proposer(…)"),
+                    required(budget, "budget(Budget.rollouts(4_000))"));
+            return execute(settings, new DefaultSearch());
+        }
+
+        /** Like {@link #transfer(Result, Candidate, List)}, for the result's {@link Result#champion champion}. */
+        public Comparison transfer(Result result, List<Task> tasks) {
+            return transfer(result, result.champion(), tasks);
+        }
+
+        /**
+         * Compares a candidate of a finished run with that run's seed, on other tasks or under another evaluator, with
+         * the statistics of the final test. Each runs once on each task. It needs only an evaluator and a run directory
+         * or store of its own, in which it resumes like any run.
+         *
+         * @throws IllegalArgumentException if the search had any of the tasks, since the gain would be overstated
+         * @throws RunStoppedException if the comparison cannot go on for now
+         */
+        public Comparison transfer(Result result, Candidate candidate, List<Task> tasks) {
+            checkArgument(!tasks.isEmpty(), "transfer needs some tasks, such as result.testTasks()");
+            result.requireUnseen(tasks);
+            RunIdentity identity = identity(
+                    result.seed(),
+                    new TaskSets(List.of(), List.of(), tasks, randomSeed),
+                    candidate.harness().id());
+            Settings settings = settings(
+                    identity, context -> List.of(), budget == null ? Budget.rollouts(Integer.MAX_VALUE) : budget);
+            return execute(settings, new FixedChoice(candidate.harness())).test();
+        }
+
+        private RunIdentity identity(Harness start, TaskSets tasks, @Nullable String challenger) {
+            return new RunIdentity(
+                    start, tasks, randomSeed, evaluatorVersion, List.copyOf(objectives), acceptableLoss, challenger);
+        }
+
+        private Settings settings(RunIdentity identity, Proposer source, Budget ceiling) {
+            Evaluation evaluation = new Evaluation(
+                    required(evaluator, "evaluator((harness, task, trial) -> …)"),
+                    randomSeed,
+                    parallelism,
+                    rolloutTimeout,
+                    retries,
+                    identity.objectives(),
+                    new Secrets(secrets, System.getenv()));
+            return new Settings(
+                    identity,
+                    evaluation,
+                    deterministic,
+                    source,
+                    proposerTimeout,
+                    surface,
+                    ceiling,
+                    List.copyOf(listeners));
+        }
+
+        private Result execute(Settings settings, Search search) {
+            TraceStore target = required(store, "runDirectory(path), or store(TraceStores.inMemory()) to keep nothing");
+            if (target instanceof FileStore files) {
+                settings.identity().seed().origin().ifPresent(files::requireApartFrom);
+            }
+            return new Result(Loop.run(settings, search, target), target);
+        }
+
+        private static <T> T required(@Nullable T option, String call) {
+            if (option == null) {
+                throw new IllegalStateException("The builder is missing a call to " + call);
+            }
+            return option;
+        }
+    }
+}

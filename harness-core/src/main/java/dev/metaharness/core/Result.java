@@ -1,0 +1,251 @@
+package dev.metaharness.core;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import dev.metaharness.api.Candidate;
+import dev.metaharness.api.Comparison;
+import dev.metaharness.api.Harness;
+import dev.metaharness.api.Objective;
+import dev.metaharness.api.Task;
+import dev.metaharness.api.TraceStore;
+import dev.metaharness.api.Verdict;
+import dev.metaharness.core.internal.edit.FolderUpdate;
+import dev.metaharness.core.internal.edit.Patch;
+import dev.metaharness.core.internal.journal.Journal;
+import dev.metaharness.core.internal.journal.RunState;
+import dev.metaharness.core.internal.journal.StoredTask;
+import dev.metaharness.core.internal.task.Split;
+import dev.metaharness.core.internal.task.TaskSets;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** What a finished run found. Immutable and thread-safe. */
+public final class Result {
+    private final RunState state;
+    private final TraceStore store;
+
+    Result(RunState state, TraceStore store) {
+        this.state = state;
+        this.store = store;
+    }
+
+    /**
+     * Reads the result of a finished run, without an evaluator and without writing anything.
+     *
+     * @throws IllegalArgumentException if the directory holds no run
+     * @throws IllegalStateException if the run is unfinished, damaged or of a newer format
+     * @throws UncheckedIOException if it cannot be read
+     */
+    public static Result load(Path runDirectory) {
+        TraceStore store = TraceStores.inDirectory(runDirectory);
+        try {
+            RunState state = Journal.read(store);
+            checkState(
+                    state.phase() == RunState.Phase.FINISHED,
+                    "The run in %s has not finished; run it again to resume it",
+                    store);
+            return new Result(state, store);
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot read the run in " + store + ": " + e, e);
+        }
+    }
+
+    /** Returns what the test showed. */
+    public Verdict verdict() {
+        return test().verdict();
+    }
+
+    /** Returns the harness to use: the champion if the verdict is {@code CONFIRMED}, and otherwise the seed. */
+    public Harness best() {
+        return state.best().harness();
+    }
+
+    /** Returns the harness that the run started from. */
+    public Harness seed() {
+        return state.seed().harness();
+    }
+
+    /** Returns the search's choice, whether or not the test confirmed it. */
+    public Candidate champion() {
+        return state.champion();
+    }
+
+    /** Returns the seed and the champion, compared on the test split. These are the only figures fit to report. */
+    public Comparison test() {
+        return state.lastLook().comparison();
+    }
+
+    /** Returns the changes that the champion holds, oldest first. */
+    public List<Candidate> kept() {
+        return champion().changes().stream().map(state.history()::get).toList();
+    }
+
+    /** Returns every candidate, oldest first. */
+    public List<Candidate> history() {
+        return state.history().all();
+    }
+
+    /** Returns the candidates that no other beats on the score and every objective, by their estimates, best score first. */
+    public List<Candidate> frontier() {
+        return state.history().frontier(state.run().objectives());
+    }
+
+    /**
+     * Returns the frontier's best-scoring candidate whose estimated cost is at most {@code limit}. The test has not seen
+     * it unless it is the champion; {@link MetaHarness.Builder#transfer} can.
+     *
+     * @throws IllegalArgumentException if the objective was not one of the run's
+     */
+    public Optional<Candidate> bestUnder(Objective objective, double limit) {
+        checkArgument(
+                state.run().objectives().contains(objective.name()),
+                "'%s' is not among the run's objectives, %s; declare it with objective(…)",
+                objective.name(),
+                state.run().objectives());
+        return frontier().stream()
+                .filter(candidate -> requireNonNull(candidate.estimates().get(objective.name())) <= limit)
+                .findFirst();
+    }
+
+    /**
+     * Returns the champion with one change rolled back and all others in place. That harness has not been evaluated.
+     *
+     * @throws IllegalArgumentException if the champion does not hold the change
+     * @throws IllegalStateException if a later change rewrote the same lines
+     */
+    public Harness without(String changeId) {
+        checkArgument(
+                champion().changes().contains(changeId),
+                "The champion does not hold %s; it holds %s",
+                changeId,
+                champion().changes());
+        Candidate change = state.history().get(changeId);
+        return Patch.carry(
+                        change.harness(),
+                        state.history()
+                                .lastValid(state.history().parentOf(change))
+                                .harness(),
+                        champion().harness())
+                .orElseThrow(() -> new IllegalStateException(changeId
+                        + " cannot be rolled back alone: a later change rewrote its lines in " + change.files()));
+    }
+
+    /** Returns the rollouts paid for, over all resumptions and with the test. */
+    public int rollouts() {
+        return state.spending().rollouts();
+    }
+
+    /** Returns the number of changes proposed, invalid ones included. */
+    public int proposals() {
+        return state.spending().proposals();
+    }
+
+    /** Returns why the search ended, in words. */
+    public String stopReason() {
+        return state.searchEnd().reason();
+    }
+
+    /** Returns the tasks of the test split, which the search never saw. */
+    public List<Task> testTasks() {
+        return storedTasks().stream()
+                .filter(task -> task.split() == Split.TEST)
+                .map(StoredTask::task)
+                .toList();
+    }
+
+    /** Returns a few lines for a person: the verdict, the test scores with their interval, the cost, and what was kept. */
+    public String summary() {
+        return Summary.of(this, state.spending().leftOut());
+    }
+
+    /**
+     * Writes {@link #best} into the folder that the seed was read from, and returns the paths changed. Only the files in
+     * which it differs from the seed are touched; if the verdict is not {@code CONFIRMED} there are none.
+     *
+     * @throws IllegalStateException if any of those files has changed since; nothing is written then
+     * @throws UncheckedIOException if the folder cannot be written; calling this again, or {@link #undo}, is safe
+     */
+    public List<String> applyTo(Path folder) {
+        return applyTo(folder, state.best());
+    }
+
+    /** Like {@link #applyTo(Path)}, for a candidate of your choice: an unconfirmed champion, or one from the frontier. */
+    public List<String> applyTo(Path folder, Candidate candidate) {
+        return update(folder, candidate, candidate.harness());
+    }
+
+    /**
+     * Takes back {@link #applyTo(Path)}, also from a later process, and returns the paths changed.
+     *
+     * @throws IllegalStateException if an applied file has changed since; nothing is written then
+     * @throws UncheckedIOException if the folder cannot be written
+     */
+    public List<String> undo(Path folder) {
+        return undo(folder, state.best());
+    }
+
+    /** Takes back {@link #applyTo(Path, Candidate)}. */
+    public List<String> undo(Path folder, Candidate candidate) {
+        return update(folder, candidate, seed());
+    }
+
+    private List<String> update(Path folder, Candidate candidate, Harness target) {
+        checkArgument(
+                state.history().withHarness(candidate.harness()).isPresent(),
+                "%s is not a valid candidate of this run",
+                candidate.id());
+        checkArgument(
+                Files.isDirectory(folder),
+                "There is no folder at %s; pass the one that the seed was read from",
+                folder);
+        // The champion of an earlier look may have been applied before the run was extended.
+        List<Harness> known = Stream.concat(
+                        Stream.of(seed(), candidate.harness()),
+                        state.looks().stream()
+                                .map(look ->
+                                        state.history().get(look.champion()).harness()))
+                .toList();
+        try {
+            return new FolderUpdate(folder, known).moveTo(target, seed().differences(candidate.harness()));
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot update " + folder + ": " + e, e);
+        }
+    }
+
+    void requireUnseen(List<Task> tasks) {
+        Set<String> seen = storedTasks().stream()
+                .filter(task -> task.split() != Split.TEST)
+                .map(task -> TaskSets.inputKey(task.task()))
+                .collect(toSet());
+        List<Task> overlap = tasks.stream()
+                .filter(task -> seen.contains(TaskSets.inputKey(task)))
+                .toList();
+        if (!overlap.isEmpty()) {
+            throw new IllegalArgumentException("The search had " + overlap.size() + " of these tasks, such as '"
+                    + overlap.get(0).id()
+                    + "', so a gain on them would be overstated; use other tasks, or result.testTasks()");
+        }
+    }
+
+    private List<StoredTask> storedTasks() {
+        try {
+            return StoredTask.read(store);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return summary();
+    }
+}

@@ -1,0 +1,143 @@
+package dev.metaharness.core;
+
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.base.Ascii;
+import com.google.errorprone.annotations.FormatMethod;
+import dev.metaharness.api.Candidate;
+import dev.metaharness.api.ChangeManifest;
+import dev.metaharness.api.Comparison;
+import dev.metaharness.api.Decision;
+import dev.metaharness.api.Verdict;
+import dev.metaharness.core.internal.stats.Points;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.util.EnumMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.StringJoiner;
+
+/** A result in words. */
+final class Summary {
+    private static final int CHANGES_LISTED = 20;
+    private static final int HYPOTHESIS_LENGTH = 100;
+
+    private Summary() {}
+
+    static String of(Result result, int leftOut) {
+        Comparison test = result.test();
+        StringJoiner lines = new StringJoiner("\n");
+        lines.add(test.verdict() + ": " + meaning(test));
+        lines.add(scores(test));
+        test.costs().forEach((name, cost) -> lines.add(cost(name, cost, test.verdict())));
+        if (test.seedCrashes() + test.championCrashes() > 0) {
+            lines.add(format(
+                    "Crashes and time-outs in the test, scored 0: seed %d, champion %d",
+                    test.seedCrashes(), test.championCrashes()));
+        }
+        lines.add(format(
+                "Spent: %,d rollouts and %,d proposals%s; the search ended because %s",
+                result.rollouts(),
+                result.proposals(),
+                leftOut == 0 ? "" : " (" + leftOut + " more rollouts were left out after faults)",
+                result.stopReason()));
+        lines.add(tally(result));
+        result.kept().stream().limit(CHANGES_LISTED).forEach(change -> lines.add(change(change)));
+        if (result.kept().size() > CHANGES_LISTED) {
+            lines.add("  and " + (result.kept().size() - CHANGES_LISTED) + " more");
+        }
+        return lines.toString();
+    }
+
+    private static String meaning(Comparison test) {
+        boolean saves =
+                test.costs().values().stream().anyMatch(cost -> cost.saving().low() > 0);
+        return switch (test.verdict()) {
+            case CONFIRMED ->
+                test.gain().low() > 0
+                        ? "the champion beats the seed on tasks that the search never saw."
+                        : "the champion costs less than the seed. It is not shown to score higher, and may score up to "
+                                + Points.of(-test.gain().low()) + " points lower.";
+            case INCONCLUSIVE ->
+                (test.gain().high() < 0
+                                ? "the champion did worse than the seed"
+                                : saves
+                                        ? "the champion saves on a cost, but the test cannot rule out that it is worse otherwise"
+                                        : "the test cannot tell the champion from the seed")
+                        + ", so the best harness is still the seed.";
+            case NO_CHANGE -> "no change earned its place, so the best harness is still the seed.";
+        };
+    }
+
+    private static String scores(Comparison test) {
+        String seed = format(
+                "Test (%,d of %,d tasks scored): seed %s",
+                test.tasks(), test.tasks() + test.leftOut(), Points.of(test.seed()));
+        if (test.verdict() == Verdict.NO_CHANGE) {
+            return seed;
+        }
+        String level = new BigDecimal(100 * test.confidence(), new MathContext(5))
+                .stripTrailingZeros()
+                .toPlainString();
+        return format(
+                "%s, champion %s, gain %s points (%s%% interval %s to %s)",
+                seed,
+                Points.of(test.champion()),
+                Points.signed(test.gain().value()),
+                level,
+                Points.signed(test.gain().low()),
+                Points.signed(test.gain().high()));
+    }
+
+    private static String cost(String name, Comparison.Cost cost, Verdict verdict) {
+        String seed = "Mean " + name + ": seed " + amount(cost.seed());
+        return verdict == Verdict.NO_CHANGE
+                ? seed
+                : format(
+                        "%s, champion %s, saving %s (%s to %s)",
+                        seed,
+                        amount(cost.champion()),
+                        amount(cost.saving().value()),
+                        amount(cost.saving().low()),
+                        amount(cost.saving().high()));
+    }
+
+    private static String tally(Result result) {
+        Map<Decision.Status, Long> counts = result.history().stream()
+                .filter(candidate -> candidate.manifest().isPresent())
+                .collect(groupingBy(
+                        candidate -> candidate.decision().status(),
+                        () -> new EnumMap<>(Decision.Status.class),
+                        counting()));
+        String others = counts.entrySet().stream()
+                .filter(count -> count.getKey() != Decision.Status.KEPT)
+                .map(count -> ", " + count.getValue() + " "
+                        + Ascii.toLowerCase(count.getKey().name()).replace('_', ' '))
+                .collect(joining());
+        return "Changes: " + result.kept().size() + " kept" + others
+                + (result.kept().isEmpty() ? "" : ". Kept, with the search's own estimates:");
+    }
+
+    private static String change(Candidate change) {
+        String hypothesis =
+                Ascii.truncate(change.manifest().map(ChangeManifest::hypothesis).orElse(""), HYPOTHESIS_LENGTH, "...");
+        return format(
+                        "  %s %s \"%s\": %s",
+                        change.id(),
+                        change.files(),
+                        hypothesis,
+                        change.decision().reason())
+                .replaceAll("\\p{Cc}+", " ");
+    }
+
+    private static String amount(double value) {
+        return new BigDecimal(value, new MathContext(4)).stripTrailingZeros().toPlainString();
+    }
+
+    @FormatMethod
+    private static String format(String template, Object... arguments) {
+        return String.format(Locale.ROOT, template, arguments);
+    }
+}

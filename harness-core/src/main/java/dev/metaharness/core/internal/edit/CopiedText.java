@@ -1,0 +1,78 @@
+package dev.metaharness.core.internal.edit;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.metaharness.api.Task;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Finds task text that a change has pasted into a harness. It is given held-in tasks only: a refusal that depended on
+ * any other task would tell the proposer about it.
+ */
+final class CopiedText {
+    private static final int RUN_OF_WORDS = 8;
+    private static final int SHORTEST_TEXT = 5;
+    // A phrase in more tasks than this is their common template, which a prompt may well repeat.
+    private static final int MOST_TASKS = 2;
+    private static final Pattern WORD = Pattern.compile("\\p{IsIdeographic}|[\\p{L}\\p{M}\\p{N}&&\\P{IsIdeographic}]+");
+
+    private final List<Task> tasks;
+
+    CopiedText(List<Task> tasks) {
+        this.tasks = tasks;
+    }
+
+    /** Returns a task with a phrase that is in the added text but was not in the old. */
+    Optional<Task> source(List<String> added, String old) {
+        Set<List<String>> fresh = new HashSet<>();
+        added.forEach(text -> fresh.addAll(allPhrases(text)));
+        if (fresh.isEmpty()) {
+            return Optional.empty();
+        }
+        fresh.removeAll(allPhrases(old));
+        Map<List<String>, Set<Task>> found = new LinkedHashMap<>();
+        for (Task task : tasks) {
+            Stream.of(task.input(), task.expected())
+                    .map(CopiedText::words)
+                    .filter(words -> words.size() >= SHORTEST_TEXT)
+                    .flatMap(words -> phrases(words, Math.min(RUN_OF_WORDS, words.size())))
+                    .filter(fresh::contains)
+                    .forEach(phrase -> found.computeIfAbsent(phrase, same -> new LinkedHashSet<>())
+                            .add(task));
+        }
+        return found.values().stream()
+                .filter(sources -> sources.size() <= MOST_TASKS)
+                .flatMap(Set::stream)
+                .findFirst();
+    }
+
+    private static Set<List<String>> allPhrases(String text) {
+        List<String> words = words(text);
+        return IntStream.rangeClosed(SHORTEST_TEXT, RUN_OF_WORDS)
+                .boxed()
+                .flatMap(length -> phrases(words, length))
+                .collect(toSet());
+    }
+
+    private static Stream<List<String>> phrases(List<String> words, int length) {
+        return IntStream.rangeClosed(0, words.size() - length).mapToObj(start -> words.subList(start, start + length));
+    }
+
+    private static List<String> words(String text) {
+        return WORD.matcher(text.toLowerCase(Locale.ROOT))
+                .results()
+                .map(MatchResult::group)
+                .toList();
+    }
+}

@@ -1,0 +1,51 @@
+package dev.metaharness.core.internal.edit;
+
+import dev.metaharness.api.HarnessFile;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The rule that a file with marked regions changes only inside them. */
+public final class MarkedRegions {
+    private static final Pattern START = Pattern.compile("\\bEDIT-START\\b");
+    private static final Pattern END = Pattern.compile("\\bEDIT-END\\b");
+
+    private MarkedRegions() {}
+
+    /**
+     * Returns the lines of a marked file that may not change, marks included; none if it has no marks.
+     *
+     * @throws IllegalArgumentException if the marks do not pair up
+     */
+    public static List<String> fixedLines(String path, @Nullable HarnessFile file) {
+        String text = file == null ? "" : file.text().orElse("");
+        if (!START.matcher(text).find() && !END.matcher(text).find()) {
+            return List.of();
+        }
+        List<String> fixed = new ArrayList<>();
+        int openedAt = 0;
+        int number = 0;
+        for (String line : text.lines().toList()) {
+            number++;
+            boolean starts = START.matcher(line).find();
+            boolean ends = END.matcher(line).find();
+            if ((starts && (openedAt > 0 || ends)) || (ends && openedAt == 0)) {
+                throw unpaired(path, number);
+            }
+            if (openedAt == 0 || ends) {
+                fixed.add(line);
+                openedAt = starts ? number : 0;
+            }
+        }
+        if (openedAt > 0) {
+            throw unpaired(path, openedAt);
+        }
+        return fixed;
+    }
+
+    private static IllegalArgumentException unpaired(String path, int line) {
+        return new IllegalArgumentException("'" + path + "' line " + line
+                + " has a mark without its partner; put EDIT-START and then EDIT-END, each on its own line");
+    }
+}

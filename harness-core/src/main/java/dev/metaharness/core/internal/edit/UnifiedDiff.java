@@ -1,0 +1,54 @@
+package dev.metaharness.core.internal.edit;
+
+import com.github.difflib.DiffUtils;
+import com.github.difflib.UnifiedDiffUtils;
+import com.github.difflib.algorithm.myers.MyersDiffWithLinearSpace;
+import dev.metaharness.api.Harness;
+import dev.metaharness.api.HarnessFile;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Shows the difference between two harnesses to a reader. */
+public final class UnifiedDiff {
+    private static final int CONTEXT_LINES = 3;
+    private static final HarnessFile ABSENT = HarnessFile.of("");
+
+    private UnifiedDiff() {}
+
+    public static String between(Harness before, Harness after) {
+        StringBuilder diff = new StringBuilder();
+        for (String path : before.differences(after)) {
+            String from = before.files().containsKey(path) ? "a/" + path : "/dev/null";
+            String to = after.files().containsKey(path) ? "b/" + path : "/dev/null";
+            describe(
+                            from,
+                            before.files().getOrDefault(path, ABSENT),
+                            to,
+                            after.files().getOrDefault(path, ABSENT))
+                    .forEach(line -> diff.append(line).append('\n'));
+        }
+        return diff.toString();
+    }
+
+    private static List<String> describe(String from, HarnessFile before, String to, HarnessFile after) {
+        List<String> lines = new ArrayList<>();
+        if (before.executable() != after.executable()) {
+            lines.add("The run bit of " + from + " and " + to + " differs");
+        }
+        if (before.text().isPresent() && after.text().isPresent()) {
+            List<String> old = lines(before.text().get());
+            var patch = DiffUtils.diff(old, lines(after.text().get()), new MyersDiffWithLinearSpace<>());
+            lines.addAll(UnifiedDiffUtils.generateUnifiedDiff(from, to, old, patch, CONTEXT_LINES));
+        }
+        return lines.isEmpty() ? List.of("Files " + from + " and " + to + " differ") : lines;
+    }
+
+    private static List<String> lines(String text) {
+        List<String> lines = new ArrayList<>(Hunk.linesOf(text));
+        String unfinished = lines.remove(lines.size() - 1);
+        if (!unfinished.isEmpty()) {
+            lines.add(unfinished + "\n\\ No newline at end of file");
+        }
+        return lines;
+    }
+}

@@ -1,0 +1,123 @@
+package dev.metaharness.core.internal.journal;
+
+import static java.util.Comparator.comparingDouble;
+import static java.util.Objects.requireNonNull;
+
+import dev.metaharness.api.Candidate;
+import dev.metaharness.api.Decision;
+import dev.metaharness.api.Harness;
+import dev.metaharness.core.internal.stats.Pareto;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.NoSuchElementException;
+import java.util.Optional;
+import java.util.stream.DoubleStream;
+
+/** A run's candidates. */
+public final class History {
+    /** The key of the score among a candidate's estimates. */
+    public static final String SCORE = "score";
+
+    private final Map<String, Snapshot> byId = new LinkedHashMap<>();
+    private final Map<String, String> validIdByHarness = new HashMap<>();
+
+    History(Harness seed) {
+        add(new Snapshot(
+                idAt(0),
+                seed,
+                Optional.empty(),
+                seed,
+                List.of(),
+                Optional.empty(),
+                Decision.of(Decision.Status.KEPT, "the seed"),
+                Map.of()));
+    }
+
+    public static String idAt(int index) {
+        return String.format(Locale.ROOT, "c%04d", index);
+    }
+
+    void add(NewCandidate entry, Blobs blobs) throws IOException {
+        Harness parent = get(entry.parent()).harness();
+        Decision decision = entry.invalid() == null
+                ? Decision.of(Decision.Status.UNDECIDED, "waiting to be measured")
+                : Decision.of(Decision.Status.INVALID, entry.invalid());
+        add(new Snapshot(
+                entry.id(),
+                blobs.load(parent, entry.files()),
+                Optional.of(entry.parent()),
+                parent,
+                List.copyOf(entry.changes()),
+                Optional.ofNullable(entry.manifest()),
+                decision,
+                Map.of()));
+    }
+
+    private void add(Snapshot candidate) {
+        byId.put(candidate.id(), candidate);
+        if (candidate.decision().status() != Decision.Status.INVALID) {
+            validIdByHarness.putIfAbsent(candidate.harness().id(), candidate.id());
+        }
+    }
+
+    void apply(Ruling ruling) {
+        byId.put(
+                ruling.candidate(), requireNonNull(byId.get(ruling.candidate())).after(ruling));
+    }
+
+    public List<Candidate> all() {
+        return List.copyOf(byId.values());
+    }
+
+    public int size() {
+        return byId.size();
+    }
+
+    public Optional<Candidate> find(String id) {
+        return Optional.ofNullable(byId.get(id));
+    }
+
+    public Candidate get(String id) {
+        return find(id).orElseThrow(() -> new NoSuchElementException("There is no candidate " + id));
+    }
+
+    /** Returns the candidate that a candidate was made from; the seed for the seed. */
+    public Candidate parentOf(Candidate candidate) {
+        return candidate.parent().map(this::get).orElse(candidate);
+    }
+
+    /** Skips invalid ancestors. A proposal may repair an invalid candidate, but then answers for its edits too. */
+    public Candidate lastValid(Candidate candidate) {
+        return candidate.decision().status() == Decision.Status.INVALID ? lastValid(parentOf(candidate)) : candidate;
+    }
+
+    /** Returns the valid candidate that has these very files. */
+    public Optional<Candidate> withHarness(Harness harness) {
+        return Optional.ofNullable(validIdByHarness.get(harness.id())).map(this::get);
+    }
+
+    /** Returns the measured candidates that no other beats on the score and every cost, best score first. */
+    public List<Candidate> frontier(List<String> costs) {
+        List<Candidate> measured = all().stream()
+                .filter(candidate -> candidate.estimates().containsKey(SCORE)
+                        && candidate.estimates().keySet().containsAll(costs))
+                .toList();
+        return Pareto.frontier(
+                        measured,
+                        candidate -> DoubleStream.concat(
+                                        DoubleStream.of(estimate(candidate, SCORE)),
+                                        costs.stream().mapToDouble(cost -> -estimate(candidate, cost)))
+                                .toArray())
+                .stream()
+                .sorted(comparingDouble(candidate -> -estimate(candidate, SCORE)))
+                .toList();
+    }
+
+    private static double estimate(Candidate candidate, String name) {
+        return requireNonNull(candidate.estimates().get(name));
+    }
+}

@@ -1,0 +1,179 @@
+package dev.metaharness.core.internal.journal;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Preconditions.checkState;
+
+import dev.metaharness.api.Harness;
+import dev.metaharness.api.TraceStore;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The append-only record of a run. State changes only by {@link #append}, so replay and a live run cannot disagree. */
+public final class Journal implements Closeable {
+    private static final String LOG = "journal.jsonl";
+    private static final Harness NOTHING = Harness.of(Map.of());
+    // Every line reaches the operating system at once. This bounds how often the disk itself is waited for.
+    private static final long FLUSH_EVERY_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+
+    private final TraceStore store;
+    private final TraceStore.Writer writer;
+    private final Blobs blobs;
+    private final RunState state;
+    private final long earlierMillis;
+    private final long openedAt = System.nanoTime();
+    private long flushedAt = openedAt;
+
+    private Journal(TraceStore store, TraceStore.Writer writer, Blobs blobs, RunState state) {
+        this.store = store;
+        this.writer = writer;
+        this.blobs = blobs;
+        this.state = state;
+        this.earlierMillis = state.elapsedMillis();
+    }
+
+    /**
+     * Starts a run in the store, or takes up the one that is there.
+     *
+     * @throws IllegalStateException if the store holds a different run, or a damaged one; nothing is written then
+     */
+    public static Journal open(TraceStore store, RunIdentity identity, UnaryOperator<String> redact)
+            throws IOException {
+        TraceStore.Writer writer = store.open();
+        try {
+            Blobs blobs = new Blobs(store);
+            RunState state = isEmpty(store) ? start(writer, blobs, identity, redact) : resume(store, blobs, identity);
+            return new Journal(store, writer, blobs, state);
+        } catch (IOException | RuntimeException e) {
+            writer.close();
+            throw e;
+        }
+    }
+
+    /** Reads a run without taking its lock. */
+    public static RunState read(TraceStore store) throws IOException {
+        checkArgument(!isEmpty(store), "There is no run in %s", store);
+        return replay(store, new Blobs(store));
+    }
+
+    private static boolean isEmpty(TraceStore store) throws IOException {
+        // Read first, so that a run of a newer format is refused even if it keeps its journal elsewhere.
+        Optional<RunFile> unused = RunFile.read(store);
+        try (Stream<String> lines = store.lines(LOG, 0)) {
+            return lines.findAny().isEmpty();
+        }
+    }
+
+    private static RunState start(
+            TraceStore.Writer writer, Blobs blobs, RunIdentity identity, UnaryOperator<String> redact)
+            throws IOException {
+        // An earlier start that recorded nothing may have left another seed here.
+        writer.delete("history/" + RunState.SEED_ID);
+        RunFile run = identity.toRunFile(blobs.save(writer, NOTHING, identity.seed()));
+        StoredTask.write(writer, StoredTask.all(identity.tasks(), redact));
+        writer.write(RunFile.PATH, Json.file(run));
+        return new RunState(run, blobs.load(NOTHING, run.seedFiles()));
+    }
+
+    private static RunState resume(TraceStore store, Blobs blobs, RunIdentity identity) throws IOException {
+        RunState state = replay(store, blobs);
+        List<String> differences =
+                identity.differencesFrom(state.run(), state.seed().harness(), StoredTask.read(store));
+        checkState(
+                differences.isEmpty(),
+                "%s holds a different run: %s. Restore what changed, or choose a new run directory.",
+                store,
+                String.join("; ", differences));
+        return state;
+    }
+
+    private static RunState replay(TraceStore store, Blobs blobs) throws IOException {
+        RunFile run = RunFile.read(store).orElseThrow(() -> damaged(store, RunFile.PATH, "it is missing"));
+        RunState state = new RunState(run, blobs.load(NOTHING, run.seedFiles()));
+        try (Stream<String> lines = store.lines(LOG, 0)) {
+            int number = 0;
+            for (Iterator<String> rest = lines.iterator(); rest.hasNext(); ) {
+                number++;
+                Optional<JournalLine> line = JournalLine.decode(rest.next());
+                if (line.isEmpty()) {
+                    throw damaged(store, LOG, "line " + number + " is not as it was written");
+                }
+                state.apply(line.get(), blobs);
+            }
+        }
+        return state;
+    }
+
+    static IllegalStateException damaged(TraceStore store, String path, String cause) {
+        return new IllegalStateException(path + " in " + store + " is damaged: " + cause
+                + ". Nothing was changed; restore the file, or choose a new run directory.");
+    }
+
+    public TraceStore store() {
+        return store;
+    }
+
+    public RunState state() {
+        return state;
+    }
+
+    /** Returns the time that the run has been running, over all its resumptions. */
+    public long elapsedMillis() {
+        return earlierMillis + TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - openedAt);
+    }
+
+    public void append(Entry entry) {
+        write(out -> {
+            JournalLine line = new JournalLine(entry, elapsedMillis());
+            out.append(LOG, line.encode());
+            if (!(entry instanceof Entry.Result) || System.nanoTime() - flushedAt > FLUSH_EVERY_NANOS) {
+                flush();
+            }
+            state.apply(line, blobs);
+        });
+    }
+
+    /** Stores a rollout's text in a log, and then the entry that points to it. */
+    public void append(RolloutLine rollout, String log) {
+        write(out -> append(rollout.toEntry(log, out.append(log, Json.line(rollout)))));
+    }
+
+    /** Stores the files in which a harness differs from its parent, for an entry to refer to. */
+    public Map<String, Blobs.@Nullable Ref> saveFiles(Harness parent, Harness harness) {
+        try {
+            return blobs.save(writer, parent, harness);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public void flush() {
+        write(TraceStore.Writer::flush);
+        flushedAt = System.nanoTime();
+    }
+
+    void write(Writing writing) {
+        try {
+            writing.to(writer);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        writer.close();
+    }
+
+    interface Writing {
+        void to(TraceStore.Writer writer) throws IOException;
+    }
+}

@@ -1,0 +1,36 @@
+package dev.metaharness.core.internal.journal;
+
+import dev.metaharness.api.ChangeManifest;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A candidate as it enters the history.
+ *
+ * @param files how it differs from its parent; null for a deleted file
+ * @param invalid why it failed the free checks, if it did
+ */
+public record NewCandidate(
+        String id,
+        String parent,
+        List<String> changes,
+        Map<String, Blobs.@Nullable Ref> files,
+        @Nullable Manifest manifest,
+        @Nullable String invalid) {
+
+    /** A stored {@link ChangeManifest}. */
+    public record Manifest(
+            String hypothesis,
+            String evidence,
+            String rootCause,
+            String component,
+            List<String> predictedFixes,
+            List<String> atRisk)
+            implements ChangeManifest {
+        public Manifest {
+            predictedFixes = List.copyOf(predictedFixes);
+            atRisk = List.copyOf(atRisk);
+        }
+    }
+}

@@ -1,0 +1,80 @@
+package dev.metaharness.core.internal.journal;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import dev.metaharness.api.Rollout;
+import dev.metaharness.api.Score;
+import dev.metaharness.api.Task;
+import dev.metaharness.api.TraceStore;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** A whole rollout, as one line of a log. It names the {@code changes} that its harness holds. */
+public record RolloutLine(
+        String task,
+        int repeat,
+        double score,
+        boolean crashed,
+        String feedback,
+        Map<String, Double> metrics,
+        double millis,
+        String harness,
+        List<String> changes,
+        List<Rollout.Step> trace) {
+
+    Entry.Scored toEntry(String log, long position) {
+        return new Entry.Scored(harness, task, repeat, score, crashed, metrics, millis, log, position);
+    }
+
+    /** Returns a view that reads feedback and trace from the store only when asked. */
+    public static Rollout view(TraceStore store, Entry.Scored entry, Task task) {
+        return new Stored(store, entry, task);
+    }
+
+    private record Stored(TraceStore store, Entry.Scored entry, Task task) implements Rollout {
+        @Override
+        public String harnessId() {
+            return entry.harness();
+        }
+
+        @Override
+        public int repeat() {
+            return entry.repeat();
+        }
+
+        @Override
+        public Score score() {
+            return new Score(
+                    entry.score(), read().map(RolloutLine::feedback).orElse(""), entry.metrics(), entry.crashed());
+        }
+
+        @Override
+        public List<Step> trace() {
+            return read().map(line -> List.copyOf(line.trace())).orElse(List.of());
+        }
+
+        /** A log that was pruned to save space costs the text, but neither the score nor the run. */
+        private Optional<RolloutLine> read() {
+            try (Stream<String> lines = store.lines(entry.log(), entry.position())) {
+                Optional<String> first = lines.findFirst();
+                return first.isEmpty()
+                        ? Optional.empty()
+                        : Optional.of(Json.parse(first.get(), RolloutLine.class))
+                                .filter(line -> line.toEntry(entry.log(), entry.position())
+                                        .equals(entry));
+            } catch (JsonProcessingException pruned) {
+                return Optional.empty();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+
+        @Override
+        public String toString() {
+            return "Rollout[" + task.id() + ", score " + entry.score() + "]";
+        }
+    }
+}

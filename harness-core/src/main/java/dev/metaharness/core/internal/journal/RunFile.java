@@ -1,0 +1,50 @@
+package dev.metaharness.core.internal.journal;
+
+import static com.google.common.base.Preconditions.checkState;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.metaharness.api.TraceStore;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The contents of {@code run.json}: what must stay the same for recorded rollouts to keep their meaning.
+ *
+ * @param challenger the id of the harness under comparison, if this is a transfer and not a search
+ */
+public record RunFile(
+        int format,
+        long randomSeed,
+        String evaluatorVersion,
+        List<String> objectives,
+        double acceptableLoss,
+        @Nullable String challenger,
+        Map<String, Blobs.@Nullable Ref> seedFiles) {
+    public static final int FORMAT = 1;
+    static final String PATH = "run.json";
+
+    static Optional<RunFile> read(TraceStore store) throws IOException {
+        Optional<byte[]> bytes = store.read(PATH);
+        if (bytes.isEmpty()) {
+            return Optional.empty();
+        }
+        try {
+            JsonNode tree = Json.parse(new String(bytes.get(), UTF_8), JsonNode.class);
+            int format = tree.path("format").asInt();
+            checkState(
+                    format <= FORMAT,
+                    "%s has format %s, but this MetaHarness reads up to %s; upgrade it to open the run",
+                    store,
+                    format,
+                    FORMAT);
+            return Optional.of(Json.convert(tree, RunFile.class));
+        } catch (JsonProcessingException | IllegalArgumentException e) {
+            throw Journal.damaged(store, PATH, "it is not a run's description");
+        }
+    }
+}

@@ -1,0 +1,92 @@
+package dev.metaharness.core.internal.journal;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
+
+import com.google.common.collect.Sets;
+import dev.metaharness.api.Harness;
+import dev.metaharness.api.Objective;
+import dev.metaharness.core.internal.task.TaskSets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** What a run is about. A store that holds another run is refused, with the differences named. */
+public record RunIdentity(
+        Harness seed,
+        TaskSets tasks,
+        long randomSeed,
+        String evaluatorVersion,
+        List<Objective> objectives,
+        double acceptableLoss,
+        @Nullable String challenger) {
+    private static final int EXAMPLES_NAMED = 5;
+
+    RunFile toRunFile(Map<String, Blobs.@Nullable Ref> seedFiles) {
+        return new RunFile(
+                RunFile.FORMAT,
+                randomSeed,
+                evaluatorVersion,
+                objectives.stream().map(Objective::name).toList(),
+                acceptableLoss,
+                challenger,
+                seedFiles);
+    }
+
+    List<String> differencesFrom(RunFile stored, Harness storedSeed, List<StoredTask> storedTasks) {
+        RunFile now = toRunFile(Map.of());
+        List<String> differences = new ArrayList<>();
+        list(differences, "the seed harness differs in", storedSeed.differences(seed));
+        compare(differences, "randomSeed", stored.randomSeed(), randomSeed);
+        compare(differences, "evaluatorVersion", stored.evaluatorVersion(), evaluatorVersion);
+        compare(differences, "objectives", stored.objectives(), now.objectives());
+        compare(differences, "acceptableLoss", stored.acceptableLoss(), acceptableLoss);
+        compare(differences, "the harness to transfer", stored.challenger(), challenger);
+
+        Map<String, StoredTask> before = storedTasks.stream().collect(toMap(StoredTask::id, task -> task));
+        Map<String, StoredTask> after =
+                StoredTask.all(tasks, text -> text).stream().collect(toMap(StoredTask::id, task -> task));
+        Set<String> common = Sets.intersection(before.keySet(), after.keySet());
+        list(differences, "tasks were removed:", Sets.difference(before.keySet(), common));
+        list(differences, "tasks were added:", Sets.difference(after.keySet(), common));
+        list(
+                differences,
+                "tasks were changed:",
+                Sets.filter(common, id -> differ(before, after, id, StoredTask::sha256)));
+        if (differences.isEmpty()) {
+            list(
+                    differences,
+                    "tasks are in another split:",
+                    Sets.filter(common, id -> differ(before, after, id, StoredTask::split)));
+        }
+        return differences;
+    }
+
+    private static boolean differ(
+            Map<String, StoredTask> before,
+            Map<String, StoredTask> after,
+            String id,
+            Function<StoredTask, Object> part) {
+        return !part.apply(requireNonNull(before.get(id))).equals(part.apply(requireNonNull(after.get(id))));
+    }
+
+    private static void compare(
+            List<String> differences, String option, @Nullable Object before, @Nullable Object now) {
+        if (!Objects.equals(before, now)) {
+            differences.add(option + " was '" + before + "' and is now '" + now + "'");
+        }
+    }
+
+    private static void list(List<String> differences, String what, Set<String> names) {
+        if (!names.isEmpty()) {
+            String more = names.size() > EXAMPLES_NAMED ? " and " + (names.size() - EXAMPLES_NAMED) + " more" : "";
+            differences.add(
+                    what + " " + names.stream().sorted().limit(EXAMPLES_NAMED).collect(joining(", ")) + more);
+        }
+    }
+}

@@ -1,0 +1,165 @@
+package dev.metaharness.core.internal.journal;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.metaharness.api.Candidate;
+import dev.metaharness.api.Comparison;
+import dev.metaharness.api.Harness;
+import dev.metaharness.api.Verdict;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The fold over a run's journal. Resumption, the ledger and the result are all read from it. */
+public final class RunState {
+    static final String SEED_ID = History.idAt(0);
+
+    /** What the run does next. */
+    public enum Phase {
+        SEARCHING,
+        TESTING,
+        FINISHED
+    }
+
+    /** A finished test of a champion. */
+    public record Look(String champion, Entry.SearchEnded plan, Comparison comparison) {}
+
+    private final RunFile run;
+    private final History history;
+    private final RolloutBook book = new RolloutBook();
+    private final Spending spending = new Spending();
+    private final List<Entry.Proposed> callsThisRound = new ArrayList<>();
+    private final List<Look> looks = new ArrayList<>();
+    private Phase phase = Phase.SEARCHING;
+    private Entry.@Nullable RoundEnded lastRound;
+    private Entry.@Nullable SearchEnded searchEnd;
+    private Entry.@Nullable Scored firstWorking;
+    private @Nullable String stop;
+    private int rounds;
+    private int calls;
+    private long elapsedMillis;
+
+    RunState(RunFile run, Harness seed) {
+        this.run = run;
+        this.history = new History(seed);
+    }
+
+    void apply(JournalLine line, Blobs blobs) throws IOException {
+        elapsedMillis = line.elapsedMillis();
+        Entry entry = line.entry();
+        spending.apply(entry);
+        if (entry instanceof Entry.Result result) {
+            book.add(result);
+            if (firstWorking == null
+                    && result instanceof Entry.Scored scored
+                    && !scored.crashed()
+                    && scored.harness().equals(seed().harness().id())) {
+                firstWorking = scored;
+            }
+        } else if (entry instanceof Entry.Proposed call) {
+            for (NewCandidate candidate : call.candidates()) {
+                history.add(candidate, blobs);
+            }
+            callsThisRound.add(call);
+            calls++;
+        } else if (entry instanceof Entry.Merged merged) {
+            history.add(merged.candidate(), blobs);
+        } else if (entry instanceof Entry.RoundEnded round) {
+            round.rulings().forEach(history::apply);
+            book.seeAll();
+            callsThisRound.clear();
+            lastRound = round;
+            stop = round.stop();
+            rounds++;
+        } else if (entry instanceof Entry.SearchEnded end) {
+            searchEnd = end;
+            phase = Phase.TESTING;
+        } else if (entry instanceof Entry.Tested test) {
+            book.seeAll();
+            looks.add(new Look(champion().id(), searchEnd(), test.comparison()));
+            phase = Phase.FINISHED;
+        } else if (entry instanceof Entry.Extended) {
+            stop = null;
+            phase = Phase.SEARCHING;
+        }
+    }
+
+    public RunFile run() {
+        return run;
+    }
+
+    public Phase phase() {
+        return phase;
+    }
+
+    public History history() {
+        return history;
+    }
+
+    public RolloutBook book() {
+        return book;
+    }
+
+    public Spending spending() {
+        return spending;
+    }
+
+    public Candidate seed() {
+        return history.get(SEED_ID);
+    }
+
+    public Candidate champion() {
+        return lastRound == null ? seed() : history.get(lastRound.champion());
+    }
+
+    public int rounds() {
+        return rounds;
+    }
+
+    public Optional<Entry.RoundEnded> lastRound() {
+        return Optional.ofNullable(lastRound);
+    }
+
+    /** Returns why the search said that it has nothing left to do, unless the run has been extended since. */
+    public Optional<String> stop() {
+        return Optional.ofNullable(stop);
+    }
+
+    /** Returns the number of proposer calls in the whole run. */
+    public int calls() {
+        return calls;
+    }
+
+    public List<Entry.Proposed> callsThisRound() {
+        return Collections.unmodifiableList(callsThisRound);
+    }
+
+    public Entry.SearchEnded searchEnd() {
+        return requireNonNull(searchEnd, "The search has not ended");
+    }
+
+    public List<Look> looks() {
+        return List.copyOf(looks);
+    }
+
+    public Look lastLook() {
+        return looks.get(looks.size() - 1);
+    }
+
+    /** Returns the champion of a finished run if its test confirmed it, and otherwise the seed. */
+    public Candidate best() {
+        return lastLook().comparison().verdict() == Verdict.CONFIRMED ? champion() : seed();
+    }
+
+    /** Returns the seed's first rollout that did not crash. */
+    public Optional<Entry.Scored> firstWorking() {
+        return Optional.ofNullable(firstWorking);
+    }
+
+    public long elapsedMillis() {
+        return elapsedMillis;
+    }
+}

@@ -1,0 +1,179 @@
+package dev.metaharness.core.internal.journal;
+
+import dev.metaharness.api.Candidate;
+import dev.metaharness.api.Comparison;
+import dev.metaharness.api.Decision;
+import dev.metaharness.api.Estimate;
+import dev.metaharness.api.Harness;
+import dev.metaharness.api.HarnessFile;
+import dev.metaharness.api.TraceStore;
+import dev.metaharness.api.Verdict;
+import dev.metaharness.core.internal.task.Split;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The parts of a run directory that are for reading. All of them can be written again from the journal. */
+public final class Views {
+    private final Journal journal;
+    private final RunState state;
+
+    public Views(Journal journal) {
+        this.journal = journal;
+        this.state = journal.state();
+    }
+
+    /** Returns the log for a rollout. Only held-in rollouts go under {@code history/}. */
+    public String logFor(Harness harness, Split split) {
+        if (split != Split.HELD_IN) {
+            return "private/" + split + ".jsonl";
+        }
+        return state.history()
+                .withHarness(harness)
+                .map(candidate -> folder(candidate) + "rollouts.jsonl")
+                .orElse("history/mixes.jsonl");
+    }
+
+    /** Writes whatever a crash kept from being written. The verdict goes last, and so vouches for its folder. */
+    public void repair() {
+        journal.write(out -> {
+            for (Candidate candidate : state.history().all()) {
+                byte[] stored =
+                        journal.store().read(folder(candidate) + "verdict.json").orElse(null);
+                if (!Arrays.equals(stored, verdict(candidate).bytes())) {
+                    writeCandidate(candidate);
+                }
+            }
+        });
+        writeFrontier();
+    }
+
+    public void writeCandidate(Candidate candidate) {
+        journal.write(out -> {
+            writeTree(out, folder(candidate) + "harness/", candidate.harness());
+            out.write(folder(candidate) + "diff.patch", HarnessFile.of(candidate.diff()));
+            if (candidate.manifest().isPresent()) {
+                out.write(
+                        folder(candidate) + "manifest.json",
+                        Json.file(candidate.manifest().get()));
+            }
+        });
+        writeVerdict(candidate);
+    }
+
+    public void writeVerdict(Candidate candidate) {
+        journal.write(out -> out.write(folder(candidate) + "verdict.json", verdict(candidate)));
+    }
+
+    public void writeFrontier() {
+        List<Point> frontier = state.history().frontier(state.run().objectives()).stream()
+                .map(candidate -> new Point(candidate.id(), candidate.estimates()))
+                .toList();
+        journal.write(out -> out.write(
+                "history/frontier.json", Json.file(new Frontier(state.champion().id(), frontier))));
+    }
+
+    /** Writes {@code best/} and then {@code result.json}, unless they already stand for this result. */
+    public void writeResult(Comparison test, Harness best) {
+        Spending spent = state.spending();
+        Test scores = new Test(
+                test.tasks(),
+                test.leftOut(),
+                test.seed(),
+                test.champion(),
+                test.gain().low(),
+                test.gain().high(),
+                test.confidence(),
+                test.costs());
+        HarnessFile result = Json.file(new Outcome(
+                test.verdict(),
+                best.id(),
+                state.champion().id(),
+                state.champion().changes(),
+                spent.rollouts(),
+                spent.proposals(),
+                state.searchEnd().reason(),
+                scores));
+        journal.write(out -> {
+            if (!Arrays.equals(journal.store().read("result.json").orElse(null), result.bytes())
+                    || !holdsAll("best/", best)) {
+                out.delete("best");
+                writeTree(out, "best/", best);
+                out.write("result.json", result);
+            }
+        });
+    }
+
+    private boolean holdsAll(String folder, Harness harness) throws IOException {
+        for (String path : harness.files().keySet()) {
+            if (journal.store().read(folder + path).isEmpty()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static void writeTree(TraceStore.Writer out, String folder, Harness harness) throws IOException {
+        for (Map.Entry<String, HarnessFile> file : harness.files().entrySet()) {
+            out.write(folder + file.getKey(), file.getValue());
+        }
+    }
+
+    private static String folder(Candidate candidate) {
+        return "history/" + candidate.id() + "/";
+    }
+
+    private static HarnessFile verdict(Candidate candidate) {
+        Decision decision = candidate.decision();
+        return Json.file(new Standing(
+                candidate.id(),
+                decision.status(),
+                decision.reason(),
+                candidate.parent().orElse(null),
+                candidate.changes(),
+                candidate.files(),
+                decision.effect().orElse(null),
+                decision.attribution(),
+                candidate.estimates(),
+                candidate.harness().id()));
+    }
+
+    private record Standing(
+            String id,
+            Decision.Status status,
+            String reason,
+            @Nullable String parent,
+            List<String> changes,
+            Set<String> files,
+            @Nullable Estimate effect,
+            Decision.Attribution attribution,
+            Map<String, Double> estimates,
+            String harness) {}
+
+    private record Point(String id, Map<String, Double> estimates) {}
+
+    private record Frontier(String champion, List<Point> frontier) {}
+
+    private record Test(
+            int tasks,
+            int leftOut,
+            double seed,
+            double champion,
+            double gainLow,
+            double gainHigh,
+            double confidence,
+            Map<String, Comparison.Cost> costs) {}
+
+    private record Outcome(
+            Verdict verdict,
+            String bestId,
+            String champion,
+            List<String> changes,
+            int rollouts,
+            int proposals,
+            String stopReason,
+            Test test) {}
+}

@@ -1,0 +1,153 @@
+package dev.metaharness.core.internal.lab;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.metaharness.api.Harness;
+import dev.metaharness.api.Objective;
+import dev.metaharness.api.RunEvent;
+import dev.metaharness.api.Score;
+import dev.metaharness.api.Task;
+import dev.metaharness.core.internal.edit.EditRules;
+import dev.metaharness.core.internal.journal.Entry;
+import dev.metaharness.core.internal.journal.Journal;
+import dev.metaharness.core.internal.journal.RolloutLine;
+import dev.metaharness.core.internal.journal.Views;
+import dev.metaharness.core.internal.rollout.Job;
+import dev.metaharness.core.internal.rollout.Outcome;
+import dev.metaharness.core.internal.rollout.Runner;
+import dev.metaharness.core.internal.rollout.Workers;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalDouble;
+
+/** Turns requests for rollouts into recorded results, paying only for those that the journal lacks. */
+public final class Bench {
+    /** One rollout. */
+    public record Request(Version version, Task task, int repeat) {
+        Job job() {
+            return new Job(version.harness(), task, repeat);
+        }
+    }
+
+    private final Settings settings;
+    private final Journal journal;
+    private final Ledger ledger;
+    private final Views views;
+    private final Listeners listeners;
+    private final Runner runner;
+    private final Map<Job, Request> owed = new LinkedHashMap<>();
+    private int batch;
+
+    public Bench(Settings settings, Journal journal, Ledger ledger, Views views, Listeners listeners, Workers workers) {
+        this.settings = settings;
+        this.journal = journal;
+        this.ledger = ledger;
+        this.views = views;
+        this.listeners = listeners;
+        Job control = journal.state().firstWorking().map(this::asJob).orElse(null);
+        this.runner = new Runner(settings.evaluation(), workers, new Recorder(), control);
+    }
+
+    private Job asJob(Entry.Scored seedRollout) {
+        return new Job(
+                journal.state().seed().harness(), settings.tasks().byId(seedRollout.task()), seedRollout.repeat());
+    }
+
+    /**
+     * Returns each request's score, in order; empty where it was left out after faults.
+     *
+     * @param batch this batch's place in its round
+     */
+    public List<Optional<Entry.Scored>> run(List<Request> requests, int batch, int maxLeftOut) {
+        this.batch = batch;
+        owed.clear();
+        requests.stream()
+                .filter(request -> recorded(request).isEmpty())
+                .forEach(request -> owed.put(request.job(), request));
+        if (!owed.isEmpty()) {
+            int count = owed.size();
+            ledger.requireRoom(count);
+            ledger.requireTime();
+            long start = System.nanoTime();
+            runner.run(List.copyOf(owed.keySet()), maxLeftOut);
+            journal.flush();
+            ledger.timeBatch(count, (System.nanoTime() - start) / 1e6);
+        }
+        return requests.stream()
+                .map(request ->
+                        recorded(request).filter(Entry.Scored.class::isInstance).map(Entry.Scored.class::cast))
+                .toList();
+    }
+
+    private Optional<Entry.Result> recorded(Request request) {
+        return journal.state()
+                .book()
+                .take(request.version().harness().id(), request.task().id(), request.repeat());
+    }
+
+    /** Returns what a rollout of a harness cost; empty if a crash kept it from saying. */
+    public static OptionalDouble cost(Objective objective, Harness harness, Entry.Scored rollout) {
+        if (objective.equals(Objective.SIZE)) {
+            return OptionalDouble.of((double) EditRules.size(harness));
+        }
+        // A crash is quick and cheap, which must not pass for a saving.
+        Double amount = rollout.crashed()
+                ? null
+                : objective.equals(Objective.LATENCY)
+                        ? Double.valueOf(rollout.millis())
+                        : rollout.metrics().get(objective.name());
+        return amount == null ? OptionalDouble.empty() : OptionalDouble.of(amount);
+    }
+
+    private final class Recorder implements Runner.Recorder {
+        @Override
+        public void scored(Outcome.Scored outcome) {
+            Job job = outcome.job();
+            Score score = outcome.score();
+            List<String> changes = requireNonNull(owed.remove(job)).version().changes();
+            journal.append(
+                    new RolloutLine(
+                            job.task().id(),
+                            job.repeat(),
+                            score.value(),
+                            score.crashed(),
+                            score.feedback(),
+                            score.metrics(),
+                            outcome.millis(),
+                            job.harness().id(),
+                            changes,
+                            outcome.trace()),
+                    views.logFor(job.harness(), settings.tasks().splitOf(job.task())));
+            tellProgress();
+        }
+
+        @Override
+        public void leftOut(Job job, String cause) {
+            owed.remove(job);
+            journal.append(new Entry.LeftOut(job.harness().id(), job.task().id(), job.repeat(), cause));
+        }
+
+        @Override
+        public void reserveControl() {
+            ledger.requireRoom(owed.size() + 1);
+        }
+
+        @Override
+        public void controlPassed() {
+            journal.append(new Entry.Control(batch));
+            tellProgress();
+        }
+
+        @Override
+        public void checkTime() {
+            ledger.requireTime();
+        }
+
+        private void tellProgress() {
+            listeners.tell(new RunEvent.Progress(
+                    journal.state().spending().rollouts(), settings.budget().maxRollouts()));
+        }
+    }
+}

@@ -1,0 +1,91 @@
+package dev.metaharness.core.internal.lab;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.metaharness.api.Harness;
+import dev.metaharness.api.RunStoppedException;
+import dev.metaharness.core.internal.edit.EditRules;
+import dev.metaharness.core.internal.edit.MarkedRegions;
+import dev.metaharness.core.internal.rollout.Evaluation;
+import dev.metaharness.core.internal.rollout.Retries;
+import dev.metaharness.core.internal.rollout.Workers;
+import dev.metaharness.core.internal.task.Split;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+
+/** Everything that can be held against a harness without paying for a rollout. */
+public final class Checks {
+
+    private final Settings settings;
+    private final EditRules rules;
+    private final Workers workers;
+    private final Map<String, Optional<String>> problemById = new HashMap<>();
+
+    public Checks(Settings settings, Workers workers) {
+        this.settings = settings;
+        this.rules = new EditRules(
+                settings.identity().seed(), settings.surface(), settings.tasks().get(Split.HELD_IN));
+        this.workers = workers;
+    }
+
+    /** Refuses a seed that no search could start from. */
+    public void requireSoundSeed() {
+        Harness seed = settings.identity().seed();
+        seed.files().forEach(MarkedRegions::fixedLines);
+        settings.secrets().firstHolder(seed, seed.files().keySet()).ifPresent(path -> {
+            throw new IllegalArgumentException(
+                    "'" + path
+                            + "' in the seed holds a credential, which the proposer and the run directory would get; move it out of the harness");
+        });
+        problem(seed).ifPresent(problem -> {
+            throw new IllegalArgumentException("The seed is refused: " + problem);
+        });
+    }
+
+    /** Returns why a proposal's files may not even be stored, if so. */
+    Optional<String> unwritable(Harness parent, Harness child) {
+        return EditRules.unwritable(parent, child)
+                .or(() -> settings.secrets()
+                        .firstHolder(child, parent.differences(child))
+                        .map(path -> "'" + path + "' would hold a credential"));
+    }
+
+    /** Returns why a proposal may not be evaluated, if so. */
+    Optional<String> problem(Harness parent, Harness child) {
+        return rules.outsideSurface(child)
+                .or(() -> rules.copiesTask(parent, child))
+                .or(() -> problem(child));
+    }
+
+    /** Returns why a harness may not be evaluated, if so. */
+    Optional<String> problem(Harness harness) {
+        return problemById.computeIfAbsent(
+                harness.id(), id -> rules.outsideSurface(harness).or(() -> loadFailure(harness)));
+    }
+
+    private Optional<String> loadFailure(Harness harness) {
+        Evaluation evaluation = settings.evaluation();
+        try {
+            return workers.call(
+                    () -> {
+                        evaluation.evaluator().check(harness);
+                        return Optional.empty();
+                    },
+                    evaluation.timeout());
+        } catch (TimeoutException e) {
+            return Optional.of("it does not load within the rollout timeout");
+        } catch (ExecutionException e) {
+            Throwable failure = requireNonNull(e.getCause());
+            String cause = settings.secrets().describe(failure);
+            if (Retries.faultIn(failure).isPresent() || Retries.isFatal(failure)) {
+                throw new RunStoppedException(
+                        "The evaluator could not check a harness: " + cause,
+                        settings.secrets().safeCause(failure));
+            }
+            return Optional.of("it does not load: " + cause);
+        }
+    }
+}

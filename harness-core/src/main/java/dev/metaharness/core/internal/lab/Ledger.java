@@ -1,0 +1,159 @@
+package dev.metaharness.core.internal.lab;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import dev.metaharness.api.RunStoppedException;
+import dev.metaharness.core.internal.journal.Entry;
+import dev.metaharness.core.internal.journal.Journal;
+import dev.metaharness.core.internal.journal.RunState;
+import dev.metaharness.core.internal.task.Split;
+import java.util.Optional;
+
+/** The one place where spending meets the budget. The search plans by it, and every paid step asks it first. */
+public final class Ledger {
+    /** The fewest rollouts with which a round can still decide something. */
+    private static final int SMALLEST_ROUND = 12;
+
+    private static final int SMALLEST_SEARCH = 48;
+    private static final int CONTROLS_AT_HAND = 4;
+    private static final int ROLLOUTS_PER_CONTROL = 400;
+    private static final double TIME_MARGIN = 1.5;
+    private static final double TIME_FOR_CLOSING = 0.05;
+
+    private final Settings settings;
+    private final Journal journal;
+    private final RunState state;
+    private final Entry.Limits limits;
+    private double batchMillis;
+    private int batchRollouts;
+
+    public Ledger(Settings settings, Journal journal) {
+        this.settings = settings;
+        this.journal = journal;
+        this.state = journal.state();
+        this.limits = Entry.Limits.of(settings.budget());
+    }
+
+    /** Refuses a budget that could decide nothing, naming the smallest that could. */
+    public static void requireEnough(Settings settings) {
+        int given = settings.budget().maxRollouts();
+        int needed = given;
+        while (!isEnough(settings, needed)) {
+            needed++;
+        }
+        checkArgument(
+                needed == given,
+                "A budget of %s rollouts is too small to decide anything and test it; use Budget.rollouts(%s) or more",
+                given,
+                needed);
+    }
+
+    private static boolean isEnough(Settings settings, int rollouts) {
+        int left = rollouts
+                - testPlan(settings, rollouts, settings.deterministic()).rollouts()
+                - CONTROLS_AT_HAND;
+        return settings.identity().challenger() != null
+                ? left >= 0
+                : left - controlAllowance(rollouts) >= SMALLEST_SEARCH;
+    }
+
+    private static TestPlan testPlan(Settings settings, int rollouts, boolean exact) {
+        int available = settings.tasks().get(Split.TEST).size();
+        return settings.identity().challenger() != null
+                ? new TestPlan(available, 1)
+                : TestPlan.of(rollouts, available, exact);
+    }
+
+    /** Set aside beforehand, so that a passing fault does not change the plan and with it the result. */
+    private static int controlAllowance(int rollouts) {
+        return CONTROLS_AT_HAND + rollouts / ROLLOUTS_PER_CONTROL;
+    }
+
+    public Entry.Limits limits() {
+        return limits;
+    }
+
+    public TestPlan testPlan() {
+        boolean found = state.lastRound()
+                .filter(round -> round.repeatability() == Entry.Repeatability.EXACT)
+                .isPresent();
+        return testPlan(settings, settings.budget().maxRollouts(), settings.deterministic() || found);
+    }
+
+    /** Returns why no further round can start, if none can. */
+    public Optional<String> exhausted() {
+        if (unreserved(Integer.MAX_VALUE) < SMALLEST_ROUND) {
+            return Optional.of("the rollout budget is spent");
+        }
+        return affordableInTime() < SMALLEST_ROUND ? Optional.of("the time budget is spent") : Optional.empty();
+    }
+
+    /** Returns the rollouts that the search may still ask for after the given batch of this round. */
+    int searchRolloutsLeft(int batch) {
+        return (int) Math.max(0, Math.min(unreserved(batch), affordableInTime()));
+    }
+
+    private long unreserved(int batch) {
+        int controls = Math.max(
+                controlAllowance(settings.budget().maxRollouts()),
+                state.spending().controlsThrough(batch) + CONTROLS_AT_HAND);
+        return limits.rollouts() - testReserve() - controls - state.book().seenCount();
+    }
+
+    private long testReserve() {
+        return (long) testPlan().rollouts() + CONTROLS_AT_HAND;
+    }
+
+    long proposalsLeft() {
+        return Math.max(0, limits.proposals() - state.spending().proposals());
+    }
+
+    /** Throws unless this many more rollouts fit, beside the reserve for the test if that is still to come. */
+    void requireRoom(int rollouts) {
+        long needed = state.spending().rollouts() + rollouts + (isSearching() ? testReserve() : 0);
+        if (needed > limits.rollouts()) {
+            throw isSearching()
+                    ? new OutOfBudget("the rollout budget is spent")
+                    : new RunStoppedException(
+                            "The final test needs a budget of at least " + needed + " rollouts, but it is "
+                                    + limits.rollouts(),
+                            null);
+        }
+    }
+
+    void requireTime() {
+        if (millisLeft() <= 0) {
+            throw isSearching()
+                    ? new OutOfBudget("the time budget is spent")
+                    : new RunStoppedException(
+                            "The time budget ran out before the final test was done, and needs raising", null);
+        }
+    }
+
+    /** Returns the time left, less that which the test will need if it is still to come. */
+    double millisLeft() {
+        double reserve = isSearching()
+                ? testPlan().rollouts() * millisPerRollout() * TIME_MARGIN + limits.millis() * TIME_FOR_CLOSING
+                : 0;
+        return (double) limits.millis() - journal.elapsedMillis() - reserve;
+    }
+
+    void timeBatch(int rollouts, double millis) {
+        batchRollouts += rollouts;
+        batchMillis += millis;
+    }
+
+    private long affordableInTime() {
+        return (long) (millisLeft() / Math.max(1e-6, millisPerRollout()));
+    }
+
+    private double millisPerRollout() {
+        double atFullLoad =
+                state.spending().meanRolloutMillis() / settings.evaluation().parallelism();
+        return Math.max(atFullLoad, batchMillis / Math.max(1, batchRollouts));
+    }
+
+    private boolean isSearching() {
+        return state.phase() != RunState.Phase.TESTING;
+    }
+}

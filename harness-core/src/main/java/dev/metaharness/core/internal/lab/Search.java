@@ -1,0 +1,24 @@
+package dev.metaharness.core.internal.lab;
+
+import dev.metaharness.api.Candidate;
+import dev.metaharness.core.internal.journal.Ruling;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A way to improve a harness, one round at a time. */
+public interface Search {
+
+    Conclusion playRound(Lab lab);
+
+    /**
+     * What a round decided.
+     *
+     * @param notes what the next round should remember, as a record that maps to JSON
+     * @param stop why there is nothing left to do, if that is so
+     */
+    record Conclusion(
+            Candidate champion,
+            List<Ruling> rulings,
+            Object notes,
+            @Nullable String stop) {}
+}

@@ -1,0 +1,106 @@
+package dev.metaharness.core.internal.propose;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toCollection;
+import static java.util.stream.Collectors.toSet;
+
+import com.google.common.collect.Lists;
+import dev.metaharness.api.Candidate;
+import dev.metaharness.api.Decision;
+import dev.metaharness.api.Fault;
+import dev.metaharness.api.Proposal;
+import dev.metaharness.api.ProposalContext;
+import dev.metaharness.api.Proposer;
+import dev.metaharness.api.Rollout;
+import dev.metaharness.api.Task;
+import dev.metaharness.core.internal.journal.Json;
+import dev.metaharness.core.internal.stats.Seeds;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Proposes adding held-in tasks that the parent fails, with their answers, to the declared example files. */
+public record ExampleAdder(int perChange) implements Proposer {
+
+    private record Example(String input, String expected) {}
+
+    @Override
+    public List<Proposal> propose(ProposalContext context) {
+        if (context.surface().exampleFiles().isEmpty()) {
+            throw Fault.fatal(
+                    "no example file is declared; pass the builder a surface with examples(\"examples.jsonl\")");
+        }
+        return context.surface().exampleFiles().stream()
+                .flatMap(path -> propose(context, path))
+                .limit(context.wanted())
+                .toList();
+    }
+
+    private Stream<Proposal> propose(ProposalContext context, String path) {
+        String text =
+                context.parent().files().containsKey(path) ? context.parent().text(path) : "";
+        Set<String> present = text.lines().collect(toCollection(HashSet::new));
+        Set<String> offered = alreadyOffered(context, path);
+        List<Task> failed = context.failures().stream()
+                .map(Rollout::task)
+                .filter(task -> !task.expected().isEmpty() && !offered.contains(task.id()) && present.add(line(task)))
+                .toList();
+        String newline = text.contains("\r\n") ? "\r\n" : "\n";
+        String start = text.isEmpty() || text.endsWith("\n") ? text : text + newline;
+        return Lists.partition(Seeds.shuffled(failed, new Random(context.seed())), perChange).stream()
+                .map(tasks -> fitting(tasks, room(context, path, start), newline))
+                .filter(tasks -> !tasks.isEmpty())
+                .map(tasks -> Proposal.builder()
+                        .write(
+                                path,
+                                start
+                                        + tasks.stream()
+                                                .map(task -> line(task) + newline)
+                                                .collect(joining()))
+                        .hypothesis(tasks.size() + (tasks.size() == 1 ? " failed task teaches" : " failed tasks teach")
+                                + " the harness about others, as examples")
+                        .component("examples")
+                        .predictsFixes(Lists.transform(tasks, Task::id))
+                        .build());
+    }
+
+    /** Returns the tasks that are waiting in another change, or were turned down on this very parent. */
+    private static Set<String> alreadyOffered(ProposalContext context, String path) {
+        Set<String> parentIds = context.history().stream()
+                .filter(candidate -> candidate.harness().equals(context.parent()))
+                .map(Candidate::id)
+                .collect(toSet());
+        return context.history().stream()
+                .filter(candidate -> candidate.decision().status() == Decision.Status.UNDECIDED
+                        || candidate.parent().filter(parentIds::contains).isPresent())
+                .filter(candidate -> candidate.files().contains(path))
+                .flatMap(candidate -> candidate.manifest().stream())
+                .flatMap(manifest -> manifest.predictedFixes().stream())
+                .collect(toSet());
+    }
+
+    private static long room(ProposalContext context, String path, String start) {
+        return context.surface().fileCap(path).orElse(Long.MAX_VALUE) - start.getBytes(UTF_8).length;
+    }
+
+    private static List<Task> fitting(List<Task> tasks, long room, String newline) {
+        List<Task> fitting = new ArrayList<>();
+        long left = room;
+        for (Task task : tasks) {
+            int size = (line(task) + newline).getBytes(UTF_8).length;
+            if (size <= left) {
+                fitting.add(task);
+                left -= size;
+            }
+        }
+        return fitting;
+    }
+
+    private static String line(Task task) {
+        return Json.line(new Example(task.input(), task.expected()));
+    }
+}

@@ -1,0 +1,5 @@
+/** Proposers that need no model. */
+@NullMarked
+package dev.metaharness.core.internal.propose;
+
+import org.jspecify.annotations.NullMarked;

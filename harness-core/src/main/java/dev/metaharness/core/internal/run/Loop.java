@@ -1,0 +1,157 @@
+package dev.metaharness.core.internal.run;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
+import dev.metaharness.api.Candidate;
+import dev.metaharness.api.Decision;
+import dev.metaharness.api.RunEvent;
+import dev.metaharness.api.RunStoppedException;
+import dev.metaharness.api.TraceStore;
+import dev.metaharness.core.internal.journal.Entry;
+import dev.metaharness.core.internal.journal.Journal;
+import dev.metaharness.core.internal.journal.Json;
+import dev.metaharness.core.internal.journal.Ruling;
+import dev.metaharness.core.internal.journal.RunState;
+import dev.metaharness.core.internal.journal.Views;
+import dev.metaharness.core.internal.lab.Bench;
+import dev.metaharness.core.internal.lab.Checks;
+import dev.metaharness.core.internal.lab.Intake;
+import dev.metaharness.core.internal.lab.Lab;
+import dev.metaharness.core.internal.lab.Ledger;
+import dev.metaharness.core.internal.lab.Listeners;
+import dev.metaharness.core.internal.lab.Search;
+import dev.metaharness.core.internal.lab.Settings;
+import dev.metaharness.core.internal.lab.TestPlan;
+import dev.metaharness.core.internal.rollout.Workers;
+import dev.metaharness.core.internal.stats.PairedDifference;
+import dev.metaharness.core.internal.task.Split;
+import dev.metaharness.core.internal.task.TaskSets;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.FileSystemException;
+import java.util.Map;
+import java.util.Optional;
+
+/** The outer loop. Each step reads the state, does the next piece of work, and appends what came of it. */
+public final class Loop {
+    private final Settings settings;
+    private final Search search;
+    private final Journal journal;
+    private final RunState state;
+    private final Ledger ledger;
+    private final Views views;
+    private final Listeners listeners;
+    private final Checks checks;
+    private final Bench bench;
+    private final Intake intake;
+
+    private Loop(Settings settings, Search search, Journal journal, Checks checks, Workers workers) {
+        this.settings = settings;
+        this.search = search;
+        this.journal = journal;
+        this.checks = checks;
+        this.state = journal.state();
+        this.ledger = new Ledger(settings, journal);
+        this.views = new Views(journal);
+        this.listeners = new Listeners(settings);
+        this.bench = new Bench(settings, journal, ledger, views, listeners, workers);
+        this.intake = new Intake(settings, journal, ledger, checks, views, listeners, workers);
+    }
+
+    /** Runs, or resumes, to the end of the final test. */
+    public static RunState run(Settings settings, Search search, TraceStore store) {
+        Ledger.requireEnough(settings);
+        try (Workers workers = new Workers()) {
+            Checks checks = new Checks(settings, workers);
+            checks.requireSoundSeed();
+            try (Journal journal = Journal.open(store, settings.identity(), settings.secrets()::redact)) {
+                return new Loop(settings, search, journal, checks, workers).run();
+            }
+        } catch (IOException e) {
+            throw cannotUse(store, e);
+        } catch (UncheckedIOException e) {
+            throw cannotUse(store, requireNonNull(e.getCause()));
+        }
+    }
+
+    private RunState run() {
+        views.repair();
+        listeners.tell(started());
+        while (!isDone()) {
+            step();
+        }
+        RunState.Look look = state.lastLook();
+        views.writeResult(look.comparison(), state.best().harness());
+        listeners.tell(new RunEvent.Finished(look.comparison()));
+        return state;
+    }
+
+    private boolean isDone() {
+        return state.phase() == RunState.Phase.FINISHED
+                && !(ledger.limits().exceeds(state.searchEnd().limits())
+                        && ledger.exhausted().isEmpty());
+    }
+
+    private void step() {
+        switch (state.phase()) {
+            case SEARCHING -> reasonToStop().ifPresentOrElse(this::endSearch, this::playRound);
+            case TESTING -> journal.append(new Entry.Tested(new FinalTest(settings, state, bench).run()));
+            case FINISHED -> journal.append(new Entry.Extended(ledger.limits()));
+        }
+    }
+
+    /** A round that has been begun is finished, however little is left: its proposals are paid for. */
+    private Optional<String> reasonToStop() {
+        return state.stop()
+                .or(() ->
+                        state.rounds() > 0 && state.callsThisRound().isEmpty() ? ledger.exhausted() : Optional.empty());
+    }
+
+    private void playRound() {
+        Lab lab = new Lab(settings, state, ledger, bench, intake, checks);
+        Search.Conclusion round = search.playRound(lab);
+        Map<String, Decision> before = round.rulings().stream()
+                .collect(toMap(
+                        Ruling::candidate,
+                        ruling -> state.history().get(ruling.candidate()).decision()));
+        journal.append(new Entry.RoundEnded(
+                round.champion().id(), round.rulings(), lab.repeatability(), Json.tree(round.notes()), round.stop()));
+        for (Ruling ruling : round.rulings()) {
+            Candidate candidate = state.history().get(ruling.candidate());
+            views.writeVerdict(candidate);
+            if (isNews(requireNonNull(before.get(candidate.id())), candidate.decision())) {
+                listeners.tell(new RunEvent.Decided(candidate));
+            }
+        }
+        views.writeFrontier();
+    }
+
+    private static boolean isNews(Decision before, Decision now) {
+        return before.status() != now.status()
+                || before.effect().isPresent() != now.effect().isPresent();
+    }
+
+    private void endSearch(String reason) {
+        TestPlan plan = ledger.testPlan();
+        journal.append(new Entry.SearchEnded(reason, ledger.limits(), plan.tasks(), plan.repeats()));
+    }
+
+    private RunEvent started() {
+        TaskSets tasks = settings.tasks();
+        int tested = ledger.testPlan().tasks();
+        return new RunEvent.Started(
+                !state.spending().isNothing(),
+                tasks.get(Split.HELD_IN).size(),
+                tasks.get(Split.HELD_OUT).size(),
+                tested,
+                tasks.moved(),
+                PairedDifference.confirmableGain(tested, FinalTest.confidence(state)));
+    }
+
+    private static RunStoppedException cannotUse(TraceStore store, IOException cause) {
+        // The file system's own exceptions say what went wrong only in their class name.
+        String reason = cause instanceof FileSystemException ? cause.toString() : cause.getMessage();
+        return new RunStoppedException("Cannot use " + store + ": " + reason, cause);
+    }
+}

@@ -1,0 +1,33 @@
+package dev.metaharness.core.internal.search;
+
+import dev.metaharness.api.Candidate;
+import dev.metaharness.core.internal.stats.Evidence;
+import dev.metaharness.core.internal.stats.Reading;
+import java.util.Map;
+
+/**
+ * The file on one change.
+ *
+ * @param base the candidate that was champion when it was proposed
+ * @param costs its effect on each objective
+ * @param hearings the number of rounds in which it was measured
+ * @param judgedIn the champion next to which it was last measured well
+ */
+record Case(String id, String base, Evidence evidence, Map<String, Reading> costs, int hearings, String judgedIn) {
+
+    static Case open(Candidate change, Candidate champion, double claimedShare) {
+        return new Case(change.id(), champion.id(), Evidence.none(claimedShare), Map.of(), 0, "");
+    }
+
+    Case heard(Finding finding) {
+        return new Case(id, base, finding.belief().evidence(), finding.costs(), hearings + 1, judgedIn);
+    }
+
+    Case judgedIn(Candidate champion) {
+        return new Case(id, base, evidence, costs, hearings, champion.id());
+    }
+
+    Case aged() {
+        return new Case(id, base, evidence.aged(), costs, hearings, judgedIn);
+    }
+}

@@ -1,0 +1,63 @@
+package dev.metaharness.core.internal.search;
+
+import dev.metaharness.core.internal.stats.Belief;
+import dev.metaharness.core.internal.stats.Reading;
+import java.util.Map;
+
+/** What the screen has found out about an option's change, and what follows from that. */
+record Finding(Option option, Belief belief, Map<String, Reading> costs, double acceptableLoss) {
+    private static final double CLEAR_IN_ERRORS = 3;
+    private static final double KEEP_ABOVE = 0.5;
+    /** Lower than the bar for coming in, so that a borderline change does not go back and forth. */
+    private static final double DROP_BELOW = 0.35;
+
+    private static final double HOPELESS_BELOW = 0.1;
+
+    /** Returns the effect on the score that the change must beat. One that cuts a cost may give up a little. */
+    static double bar(Map<String, Reading> costs, double acceptableLoss) {
+        return saves(costs) ? -acceptableLoss / 2 - Belief.TRIVIAL : Belief.TRIVIAL;
+    }
+
+    private double bar() {
+        return bar(costs, acceptableLoss);
+    }
+
+    boolean saves() {
+        return saves(costs);
+    }
+
+    private static boolean saves(Map<String, Reading> costs) {
+        return costs.values().stream().anyMatch(cost -> errors(cost) < -CLEAR_IN_ERRORS)
+                && costs.values().stream().noneMatch(cost -> errors(cost) > CLEAR_IN_ERRORS);
+    }
+
+    private static double errors(Reading cost) {
+        return cost.mean() * Math.sqrt(cost.precision());
+    }
+
+    /** Returns the probability that the change is worth having. */
+    double chance() {
+        return belief.probabilityAbove(bar());
+    }
+
+    double regret() {
+        return belief.regret(bar());
+    }
+
+    /** Returns what taking the option is expected to bring. */
+    double worth() {
+        return option.sign() * (belief.effect().mean() - bar());
+    }
+
+    /** Whether the option should be taken: the change added, or rolled back. */
+    boolean wins() {
+        if (belief.evidence().isEmpty()) {
+            return false;
+        }
+        return worth() > 0 && (option.rollback() ? chance() < DROP_BELOW : chance() > KEEP_ABOVE);
+    }
+
+    boolean isHopeless() {
+        return chance() < HOPELESS_BELOW;
+    }
+}

@@ -1,0 +1,26 @@
+package dev.metaharness.core.internal.search;
+
+import dev.metaharness.api.Candidate;
+import dev.metaharness.api.Decision;
+import dev.metaharness.api.Harness;
+import dev.metaharness.core.internal.journal.Ruling;
+import dev.metaharness.core.internal.lab.Lab;
+import dev.metaharness.core.internal.lab.Search;
+import dev.metaharness.core.internal.lab.Version;
+import java.util.List;
+import java.util.Map;
+
+/** The search of a transfer, which makes a given harness the champion and goes straight to the test. */
+public record FixedChoice(Harness harness) implements Search {
+    private static final String REASON = "the champion was given";
+
+    @Override
+    public Conclusion playRound(Lab lab) {
+        Candidate given = lab.enter(new Version(harness, List.of()));
+        return new Conclusion(
+                given,
+                List.of(Ruling.of(given.id(), Decision.of(Decision.Status.KEPT, REASON), Map.of())),
+                Map.of(),
+                REASON);
+    }
+}

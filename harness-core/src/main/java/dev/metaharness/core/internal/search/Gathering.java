@@ -1,0 +1,70 @@
+package dev.metaharness.core.internal.search;
+
+import dev.metaharness.api.Candidate;
+import dev.metaharness.api.Harness;
+import dev.metaharness.core.internal.edit.Patch;
+import dev.metaharness.core.internal.journal.History;
+import dev.metaharness.core.internal.lab.Lab;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * A round's new changes.
+ *
+ * @param ranOut whether the proposer had fewer than were wanted
+ */
+record Gathering(List<Candidate> changes, boolean ranOut) {
+    static final Gathering NOTHING = new Gathering(List.of(), true);
+
+    private static final int RIVALS_IN_A_ROW = 3;
+    private static final int PATIENCE_WITH_NOTHING = 4;
+    private static final int PATIENCE_WITH_SOMETHING = 2;
+    private static final int LEAST_PER_CHANGE = 12;
+
+    /** Calls the proposer until the round is full, the proposer runs out, or its changes prove to be rivals. */
+    static Gathering from(Lab lab, int width, List<Candidate> earlier, Consumer<Candidate> onArrival) {
+        List<Candidate> changes = new ArrayList<>();
+        int fruitless = 0;
+        while (true) {
+            List<Candidate> all =
+                    Stream.concat(earlier.stream(), changes.stream()).toList();
+            // The first few show whether this proposer's changes merge at all.
+            int room = Math.min(
+                    width - changes.size(), all.size() < RIVALS_IN_A_ROW ? RIVALS_IN_A_ROW - all.size() : width);
+            int wanted = Math.min(room, lab.proposalsLeft());
+            boolean full = !changes.isEmpty()
+                    && (room <= 0
+                            || endsInRivals(all, lab.history())
+                            || lab.rolloutsLeft() < LEAST_PER_CHANGE * (changes.size() + 1));
+            boolean ranOut =
+                    wanted <= 0 || fruitless >= (changes.isEmpty() ? PATIENCE_WITH_NOTHING : PATIENCE_WITH_SOMETHING);
+            if ((full || ranOut) && !lab.hasPaidProposals()) {
+                return new Gathering(changes, !full);
+            }
+            List<Candidate> more = lab.propose(Math.max(1, wanted));
+            fruitless = more.isEmpty() ? fruitless + 1 : 0;
+            changes.addAll(more);
+            more.forEach(onArrival);
+        }
+    }
+
+    /** Whether the latest few changes all touch the same lines. */
+    static boolean endsInRivals(List<Candidate> changes, History history) {
+        int size = changes.size();
+        return size >= RIVALS_IN_A_ROW
+                && IntStream.range(size - RIVALS_IN_A_ROW, size - 1)
+                        .allMatch(i -> areRivals(changes.get(i), changes.get(size - 1), history));
+    }
+
+    private static boolean areRivals(Candidate earlier, Candidate later, History history) {
+        Harness without = history.parentOf(earlier).harness();
+        Optional<Harness> toggled = later.changes().contains(earlier.id())
+                ? Patch.carry(earlier.harness(), without, later.harness())
+                : Patch.carry(without, earlier.harness(), later.harness());
+        return toggled.isEmpty();
+    }
+}

@@ -1,0 +1,74 @@
+package dev.metaharness.core.internal.search;
+
+import com.google.common.collect.Sets;
+import dev.metaharness.api.Candidate;
+import dev.metaharness.api.ChangeManifest;
+import dev.metaharness.api.Task;
+import dev.metaharness.core.internal.edit.Patch;
+import dev.metaharness.core.internal.lab.Lab;
+import dev.metaharness.core.internal.lab.Version;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One way to vary the champion: adding a change to it, or rolling one of its changes back.
+ *
+ * @param alone the champion with only this variation
+ * @param claimed the held-in tasks that the change claims to fix
+ */
+record Option(Case file, boolean rollback, Version alone, Patch patch, List<Task> claimed) {
+
+    /** Returns empty if the champion has since changed the same lines, or is the same either way. */
+    static Optional<Option> of(Case file, Lab lab) {
+        Candidate champion = lab.champion();
+        Candidate change = lab.history().get(file.id());
+        Candidate base = lab.history().get(file.base());
+        boolean rollback = champion.changes().contains(file.id());
+        Candidate from = rollback ? change : base;
+        Candidate to = rollback ? base : change;
+        List<Task> claimed =
+                lab.heldIn(change.manifest().map(ChangeManifest::predictedFixes).orElse(List.of()));
+        return Patch.carry(from.harness(), to.harness(), champion.harness())
+                .filter(varied -> !varied.equals(champion.harness()))
+                .map(varied -> new Option(
+                        file,
+                        rollback,
+                        new Version(varied, carry(from.changes(), to.changes(), champion.changes())),
+                        Patch.between(champion.harness(), varied),
+                        claimed));
+    }
+
+    /** Does to a list of change ids what {@link Patch#carry} does to files. */
+    static List<String> carry(List<String> from, List<String> to, List<String> target) {
+        Set<String> before = new HashSet<>(from);
+        Set<String> after = new LinkedHashSet<>(to);
+        Set<String> result = new LinkedHashSet<>(target);
+        result.removeAll(Sets.difference(before, after));
+        result.addAll(Sets.difference(after, before));
+        return List.copyOf(result);
+    }
+
+    String id() {
+        return file.id();
+    }
+
+    /** Returns 1 if taking this option puts the change in, and -1 if it takes it out. */
+    int sign() {
+        return rollback ? -1 : 1;
+    }
+
+    // One round has one option for each change, and they are compared often.
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Option option && id().equals(option.id());
+    }
+
+    @Override
+    public int hashCode() {
+        return id().hashCode();
+    }
+}

@@ -1,0 +1,178 @@
+package dev.metaharness.core.internal.search;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
+
+import dev.metaharness.api.Objective;
+import dev.metaharness.api.Task;
+import dev.metaharness.core.internal.journal.Entry;
+import dev.metaharness.core.internal.lab.Lab;
+import dev.metaharness.core.internal.stats.Contrast;
+import dev.metaharness.core.internal.stats.CostRegression;
+import dev.metaharness.core.internal.stats.Reading;
+import dev.metaharness.core.internal.stats.ScoreRegression;
+import dev.metaharness.core.internal.stats.TrackRecord;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+
+/** The paired rollouts of one round's screen, and the findings that follow from them. */
+final class Trials {
+    private static final int ZEROS_TO_SUSPECT = 3;
+
+    /** Two mixes to compare on some tasks. */
+    record Duel(Mixer.Mix left, Mixer.Mix right, List<Task> tasks) {}
+
+    private record Row(Duel duel, Lab.Pair pair, Contrast contrast) {}
+
+    private final Lab lab;
+    private final List<Option> options;
+    private final Mixer mixer;
+    private final Vitals vitals;
+    private final TrackRecord trackRecord;
+    private final double assumedNoise;
+    private final List<ScoreRegression.Factor> factors;
+    private final List<Row> rows = new ArrayList<>();
+    private final Set<Set<String>> played = new HashSet<>();
+    private List<Finding> findings = List.of();
+    private double noise;
+
+    Trials(Lab lab, List<Option> options, Mixer mixer, Vitals vitals, TrackRecord trackRecord, double assumedNoise) {
+        this.lab = lab;
+        this.options = options;
+        this.mixer = mixer;
+        this.vitals = vitals;
+        this.trackRecord = trackRecord;
+        this.assumedNoise = assumedNoise;
+        this.factors = options.stream()
+                .map(option -> new ScoreRegression.Factor(
+                        option.claimed().stream().map(Task::id).collect(toSet()),
+                        option.file().evidence(),
+                        option.file().hearings() == 0))
+                .toList();
+        refit();
+    }
+
+    List<Finding> findings() {
+        return findings;
+    }
+
+    /** Returns the variance of one held-out contrast. */
+    double noise() {
+        return noise;
+    }
+
+    /** Plays at most so many of the duels' pairs, and returns whether any was new. */
+    boolean play(List<Duel> duels, int mostPairs) {
+        List<Lab.Matchup> matchups = new ArrayList<>();
+        IdentityHashMap<Lab.Matchup, Duel> duelOf = new IdentityHashMap<>();
+        for (Duel duel : duels) {
+            for (Task task : duel.tasks()) {
+                if (matchups.size() < mostPairs && isInformative(duel, task)) {
+                    Lab.Matchup matchup =
+                            new Lab.Matchup(duel.left().version(), duel.right().version(), task);
+                    matchups.add(matchup);
+                    duelOf.put(matchup, duel);
+                }
+            }
+        }
+        List<Row> fresh = lab.compare(matchups).stream()
+                .map(pair -> row(requireNonNull(duelOf.get(pair.matchup())), pair))
+                .toList();
+        rows.addAll(fresh);
+        dropBrokenMixes(fresh);
+        refit();
+        return !matchups.isEmpty();
+    }
+
+    private boolean isInformative(Duel duel, Task task) {
+        String left = duel.left().version().harness().id();
+        String right = duel.right().version().harness().id();
+        return !left.equals(right) && (!lab.isExact() || played.add(Set.of(left, right, "task " + task.id())));
+    }
+
+    private Row row(Duel duel, Lab.Pair pair) {
+        Map<Integer, Integer> signs = new HashMap<>();
+        duel.left().options().forEach(option -> signs.put(options.indexOf(option), option.sign()));
+        duel.right().options().forEach(option -> signs.put(options.indexOf(option), -option.sign()));
+        Task task = pair.matchup().task();
+        return new Row(duel, pair, new Contrast(task.id(), !lab.isHeldIn(task), signs, pair.difference()));
+    }
+
+    /** A merge can be clean as text and still not work. That is no evidence against the changes in it. */
+    private void dropBrokenMixes(List<Row> fresh) {
+        Map<Mixer.Mix, List<Entry.Scored>> byMix = new LinkedHashMap<>();
+        for (Row row : fresh) {
+            byMix.computeIfAbsent(row.duel.left(), mix -> new ArrayList<>()).add(row.pair.left());
+            byMix.computeIfAbsent(row.duel.right(), mix -> new ArrayList<>()).add(row.pair.right());
+        }
+        byMix.forEach((mix, rollouts) -> {
+            boolean suspect = mix.options().size() > 1
+                    && rollouts.stream().allMatch(vitals::isSilent)
+                    && (rollouts.size() >= ZEROS_TO_SUSPECT || rollouts.stream().anyMatch(Entry.Scored::crashed));
+            if (suspect
+                    && !mixer.isKnownToBreak(mix.options())
+                    && vitals.ailment(mix.version()).isPresent()) {
+                mixer.learnFrom(mix, version -> vitals.ailment(version).isPresent());
+            }
+        });
+        rows.removeIf(row -> mixer.isKnownToBreak(row.duel.left().options())
+                || mixer.isKnownToBreak(row.duel.right().options()));
+    }
+
+    private void refit() {
+        ScoreRegression.Fit fit =
+                ScoreRegression.fit(factors, rows.stream().map(Row::contrast).toList(), trackRecord, assumedNoise);
+        Map<String, List<Reading>> costs = lab.objectives().stream().collect(toMap(Objective::name, this::fitCost));
+        noise = fit.noise();
+        findings = IntStream.range(0, options.size())
+                .mapToObj(i -> {
+                    Map<String, Reading> own = new TreeMap<>();
+                    costs.forEach((name, readings) -> own.put(
+                            name,
+                            options.get(i)
+                                    .file()
+                                    .costs()
+                                    .getOrDefault(name, Reading.NONE)
+                                    .then(readings.get(i))));
+                    return new Finding(options.get(i), fit.beliefs().get(i), own, lab.acceptableLoss());
+                })
+                .toList();
+    }
+
+    private List<Reading> fitCost(Objective objective) {
+        List<Contrast> contrasts = new ArrayList<>();
+        for (Row row : rows) {
+            row.pair
+                    .costDifference(objective)
+                    .ifPresent(difference -> contrasts.add(new Contrast(
+                            row.contrast.task(), row.contrast.heldOut(), row.contrast.signs(), difference)));
+        }
+        return CostRegression.fit(options.size(), contrasts);
+    }
+
+    /** Returns the held-in tasks on which a harness with the change did worse than one without it. */
+    List<Task> setbacks(Option option) {
+        int index = options.indexOf(option);
+        Map<Task, Double> balance = new LinkedHashMap<>();
+        rows.stream()
+                .filter(row -> !row.contrast.heldOut())
+                .forEach(row -> balance.merge(
+                        row.pair.matchup().task(),
+                        row.contrast.signs().getOrDefault(index, 0) * row.contrast.difference(),
+                        Double::sum));
+        return balance.entrySet().stream()
+                .filter(task -> task.getValue() < 0)
+                .sorted(Map.Entry.comparingByValue())
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+}

@@ -1,0 +1,32 @@
+package dev.metaharness.core.internal.stats;
+
+/**
+ * All that has been measured about one change's effect on the score.
+ *
+ * @param share the part of the held-in tasks that it claims to fix; 0 if it claims none
+ */
+public record Evidence(double share, Reading claimed, Reading unclaimed, Reading heldOut) {
+    private static final double DRIFT_PER_PROMOTION = 0.15;
+
+    public static Evidence none(double share) {
+        return new Evidence(share, Reading.NONE, Reading.NONE, Reading.NONE);
+    }
+
+    public boolean isEmpty() {
+        return claimed.tasks() + unclaimed.tasks() + heldOut.tasks() == 0;
+    }
+
+    Evidence then(Evidence later) {
+        return new Evidence(
+                share, claimed.then(later.claimed), unclaimed.then(later.unclaimed), heldOut.then(later.heldOut));
+    }
+
+    /** Returns what this is still worth now that other changes have been promoted. */
+    public Evidence aged() {
+        return new Evidence(
+                share,
+                claimed.aged(DRIFT_PER_PROMOTION),
+                unclaimed.aged(DRIFT_PER_PROMOTION),
+                heldOut.aged(DRIFT_PER_PROMOTION));
+    }
+}

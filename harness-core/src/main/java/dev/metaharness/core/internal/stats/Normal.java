@@ -1,0 +1,63 @@
+package dev.metaharness.core.internal.stats;
+
+import dev.metaharness.api.Estimate;
+import org.apache.commons.statistics.distribution.NormalDistribution;
+
+/** A belief about, or a noisy reading of, one number. An infinite variance means that nothing is known. */
+public record Normal(double mean, double variance) {
+    public static final Normal UNKNOWN = new Normal(0, Double.POSITIVE_INFINITY);
+    public static final Normal ZERO = new Normal(0, 0);
+
+    private static final NormalDistribution STANDARD = NormalDistribution.of(0, 1);
+
+    public static Normal of(double mean, double deviation) {
+        return new Normal(mean, deviation * deviation);
+    }
+
+    public boolean isKnown() {
+        return Double.isFinite(variance);
+    }
+
+    public double deviation() {
+        return Math.sqrt(variance);
+    }
+
+    /** Returns the sum of two independent numbers. */
+    public Normal plus(Normal other) {
+        return new Normal(mean + other.mean, variance + other.variance);
+    }
+
+    public Normal times(double factor) {
+        return new Normal(mean * factor, variance * factor * factor);
+    }
+
+    /** Combines two independent readings of the same number. */
+    public Normal pooledWith(Normal other) {
+        if (!isKnown() || !other.isKnown()) {
+            return isKnown() ? this : other;
+        }
+        double weight = variance == other.variance ? 0.5 : variance / (variance + other.variance);
+        return new Normal(mean + weight * (other.mean - mean), variance * (1 - weight));
+    }
+
+    /** Returns the mean with its central 95% interval. */
+    public Estimate interval() {
+        double margin = STANDARD.inverseCumulativeProbability(0.975) * deviation();
+        return new Estimate(mean, mean - margin, mean + margin);
+    }
+
+    public double probabilityAbove(double threshold) {
+        if (variance == 0) {
+            return mean > threshold ? 1 : 0;
+        }
+        return STANDARD.cumulativeProbability((mean - threshold) / deviation());
+    }
+
+    /** Returns the expected amount by which the number exceeds a threshold, counting 0 where it does not. */
+    public double expectedExcess(double threshold) {
+        double gap = mean - threshold;
+        return variance == 0
+                ? Math.max(0, gap)
+                : gap * probabilityAbove(threshold) + deviation() * STANDARD.density(gap / deviation());
+    }
+}

@@ -1,0 +1,63 @@
+package dev.metaharness.core.internal.store;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.metaharness.api.HarnessFile;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Arrays;
+import java.util.Set;
+import java.util.UUID;
+
+/** Writes whole files so that no reader, and no crash, sees half of one. */
+public final class AtomicFiles {
+    private AtomicFiles() {}
+
+    /** Creates or replaces a file. One that existed keeps its permissions, but for the run bit. */
+    public static void write(Path file, HarnessFile content) throws IOException {
+        Path draft =
+                Files.createDirectories(requireNonNull(file.getParent())).resolve("." + UUID.randomUUID() + ".tmp");
+        try {
+            try (FileOutputStream out = new FileOutputStream(draft.toFile())) {
+                setPermissions(draft, Files.isRegularFile(file) ? file : draft, content.executable());
+                out.write(content.bytes());
+                out.getFD().sync();
+            }
+            Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+        } finally {
+            Files.deleteIfExists(draft);
+        }
+    }
+
+    /** Whether a file has the content's bytes and, where the disk has one, its run bit. */
+    public static boolean matches(Path file, HarnessFile content) throws IOException {
+        return Arrays.equals(Files.readAllBytes(file), content.bytes())
+                && (!isPosix(file) || isExecutable(Files.getPosixFilePermissions(file)) == content.executable());
+    }
+
+    private static void setPermissions(Path file, Path model, boolean executable) throws IOException {
+        if (!isPosix(file)) {
+            return;
+        }
+        Set<PosixFilePermission> permissions = Files.getPosixFilePermissions(model);
+        if (isExecutable(permissions) != executable) {
+            String modes = PosixFilePermissions.toString(permissions);
+            permissions = PosixFilePermissions.fromString(
+                    executable ? modes.replaceAll("r(.).", "r$1x") : modes.replace('x', '-'));
+        }
+        Files.setPosixFilePermissions(file, permissions);
+    }
+
+    private static boolean isExecutable(Set<PosixFilePermission> permissions) {
+        return permissions.contains(PosixFilePermission.OWNER_EXECUTE);
+    }
+
+    private static boolean isPosix(Path file) {
+        return file.getFileSystem().supportedFileAttributeViews().contains("posix");
+    }
+}

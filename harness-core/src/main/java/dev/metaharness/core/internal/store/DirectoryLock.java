@@ -1,0 +1,57 @@
+package dev.metaharness.core.internal.store;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** An operating-system lock on a run directory, which a dead process cannot leave behind. */
+final class DirectoryLock implements Closeable {
+    static final String FILE = "run.lock";
+
+    // POSIX drops a process's lock when any of its channels to the file closes, so a second one must never be opened.
+    private static final Set<Path> HELD_BY_THIS_PROCESS = ConcurrentHashMap.newKeySet();
+
+    private final Path file;
+    private @Nullable FileChannel channel;
+
+    private DirectoryLock(Path file) {
+        this.file = file;
+    }
+
+    static DirectoryLock acquire(Path directory) throws IOException {
+        DirectoryLock lock = new DirectoryLock(directory.toRealPath().resolve(FILE));
+        if (!HELD_BY_THIS_PROCESS.add(lock.file)) {
+            throw inUse(directory);
+        }
+        try {
+            lock.channel = FileChannel.open(lock.file, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+            if (lock.channel.tryLock() == null) {
+                throw inUse(directory);
+            }
+            return lock;
+        } catch (IOException | RuntimeException e) {
+            lock.close();
+            throw e;
+        }
+    }
+
+    private static IOException inUse(Path directory) {
+        return new IOException(directory + " is in use by a live run; wait for it, or choose another run directory");
+    }
+
+    @Override
+    public void close() throws IOException {
+        try {
+            if (channel != null) {
+                channel.close();
+            }
+        } finally {
+            HELD_BY_THIS_PROCESS.remove(file);
+        }
+    }
+}

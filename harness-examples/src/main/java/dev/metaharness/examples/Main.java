@@ -1,0 +1,40 @@
+package dev.metaharness.examples;
+
+import java.util.Objects;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ScopeType;
+
+/** The command line of {@code harness-examples.jar}. */
+@Command(
+        name = "harness-examples",
+        subcommands = {Classify.class, Main.Bench.class},
+        mixinStandardHelpOptions = true,
+        version = "0.1.0-SNAPSHOT",
+        scope = ScopeType.INHERIT)
+public final class Main {
+    private Main() {}
+
+    @Command(name = "bench", description = "Runs a benchmark.", subcommands = KnownTruthBench.class)
+    static final class Bench {}
+
+    public static void main(String[] args) {
+        System.exit(commandLine().execute(args));
+    }
+
+    /** Any error is one line and a non-zero exit code. */
+    static CommandLine commandLine() {
+        return new CommandLine(new Main())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExpandAtFiles(false)
+                .setParameterExceptionHandler(
+                        (error, args) -> fail(error.getCommandLine(), error.getMessage() + " (see --help)", 2))
+                .setExecutionExceptionHandler((error, command, parsed) ->
+                        fail(command, Objects.requireNonNullElse(error.getMessage(), error.toString()), 1));
+    }
+
+    private static int fail(CommandLine command, String message, int exitCode) {
+        command.getErr().println("Error: " + message.replaceAll("\\p{Cc}+", " "));
+        return exitCode;
+    }
+}
