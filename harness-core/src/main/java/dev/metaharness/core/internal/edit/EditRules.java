@@ -7,6 +7,7 @@ import dev.metaharness.api.HarnessFile;
 import dev.metaharness.api.Task;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,6 +20,8 @@ public final class EditRules {
     private final Harness seed;
     private final EditSurface surface;
     private final CopiedText copiedText;
+    // The same few files come back in mix after mix.
+    private final Map<List<String>, Optional<String>> problemByFile = new HashMap<>();
 
     public EditRules(Harness seed, EditSurface surface, List<Task> heldIn) {
         this.seed = seed;
@@ -59,8 +62,10 @@ public final class EditRules {
     /** Checks a harness against the edit surface. The seed is the reference, so merges and recalls are covered too. */
     public Optional<String> outsideSurface(Harness harness) {
         for (String path : seed.differences(harness)) {
-            Optional<String> problem =
-                    outsideSurface(path, seed.files().get(path), harness.files().get(path));
+            HarnessFile file = harness.files().get(path);
+            Optional<String> problem = problemByFile.computeIfAbsent(
+                    List.of(path, file == null ? "" : file.sha256()),
+                    key -> outsideSurface(path, seed.files().get(path), file));
             if (problem.isPresent()) {
                 return problem;
             }

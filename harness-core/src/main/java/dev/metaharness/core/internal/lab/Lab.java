@@ -2,6 +2,8 @@ package dev.metaharness.core.internal.lab;
 
 import static java.util.stream.Collectors.toSet;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import dev.metaharness.api.Candidate;
 import dev.metaharness.api.Decision;
 import dev.metaharness.api.Harness;
@@ -15,13 +17,12 @@ import dev.metaharness.core.internal.journal.RunState;
 import dev.metaharness.core.internal.stats.Seeds;
 import dev.metaharness.core.internal.task.Split;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.Random;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * All that a search can see and do in one round. The test split is not part of it.
@@ -225,26 +226,26 @@ public final class Lab {
         return pairs;
     }
 
-    /** Numbers the rollouts of a batch: afresh, or as before where a repeat would score the same. */
+    /**
+     * Numbers the rollouts of a batch: afresh, or as before where a repeat would score the same. Different matchups on
+     * one task get the same number, so a harness that is in several of them runs once.
+     */
     private final class Batch {
         private final List<Bench.Request> requests = new ArrayList<>();
-        private final Map<String, Integer> nextRepeat = new HashMap<>();
-        private final Map<List<String>, Integer> onlyRepeat = new HashMap<>();
+        private final Multiset<Set<Object>> asked = HashMultiset.create();
 
         void add(Task task, List<Version> versions) {
-            int fresh = nextRepeat.getOrDefault(task.id(), state.book().nextRepeat(task.id()));
-            nextRepeat.put(task.id(), fresh + 1);
-            versions.forEach(version -> requests.add(
-                    new Bench.Request(version, task, isExact() ? onlyRepeat(version.harness(), task, fresh) : fresh)));
-        }
-
-        private int onlyRepeat(Harness harness, Task task, int fresh) {
-            return onlyRepeat.computeIfAbsent(
-                    List.of(harness.id(), task.id()),
-                    key -> scores(harness, task).stream()
-                            .mapToInt(Entry.Scored::repeat)
-                            .findFirst()
-                            .orElse(fresh));
+            Set<Object> same = Stream.<Object>concat(
+                            Stream.of(task.id()), versions.stream().map(Version::harness))
+                    .collect(toSet());
+            int fresh = state.book().nextRepeat(task.id()) + (isExact() ? 0 : asked.add(same, 1));
+            for (Version version : versions) {
+                List<Entry.Scored> earlier = isExact() ? scores(version.harness(), task) : List.of();
+                requests.add(new Bench.Request(
+                        version,
+                        task,
+                        earlier.isEmpty() ? fresh : earlier.get(0).repeat()));
+            }
         }
 
         List<Optional<Entry.Scored>> run() {

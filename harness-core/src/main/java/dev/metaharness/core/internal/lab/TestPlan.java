@@ -5,7 +5,7 @@ import com.google.common.primitives.Ints;
 /** How many test tasks the seed and the champion will run, and how often. */
 public record TestPlan(int tasks, int repeats) {
     private static final double MOST_FOR_TASKS = 0.4;
-    private static final double MOST_FOR_REPEATS = 0.2;
+    private static final double MOST_FOR_REPEATS = 0.15;
     private static final int MOST_REPEATS = 5;
 
     /** Every task if the budget allows, else a random sample. Repeats sharpen a small test when they are cheap. */

@@ -43,10 +43,9 @@ record Parameter(String path, int line, String name, String value, Domain domain
     /** Returns the text with this parameter set, and every other character as it was. */
     String set(String text, String newValue) {
         List<String> lines = new ArrayList<>(lines(text));
-        lines.set(
-                line,
-                SETTING.matcher(lines.get(line))
-                        .replaceFirst("${before}" + Matcher.quoteReplacement(newValue) + "${after}"));
+        Matcher setting = SETTING.matcher(lines.get(line));
+        checkArgument(setting.matches(), "This is not the text that the parameter came from");
+        lines.set(line, setting.group("before") + newValue + setting.group("after"));
         return String.join("\n", lines);
     }
 

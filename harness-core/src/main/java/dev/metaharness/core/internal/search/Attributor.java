@@ -74,8 +74,7 @@ final class Attributor {
     }
 
     /** Settles questions, taking the changes in turn and each one's most telling tasks first. */
-    void spend(int allowance) {
-        int floor = lab.rolloutsLeft() - Math.min(allowance, lab.rolloutsLeft());
+    void spend(Allowance allowance) {
         int longest = questions.values().stream().mapToInt(List::size).max().orElse(0);
         Iterator<Question> waiting = IntStream.range(0, longest)
                 .boxed()
@@ -85,8 +84,8 @@ final class Attributor {
                 .toList()
                 .iterator();
         List<Question> open = new ArrayList<>();
-        while (lab.rolloutsLeft() > floor) {
-            int left = lab.rolloutsLeft() - floor;
+        while (allowance.left() > 0) {
+            int left = allowance.left();
             // No more are opened than can be finished.
             while (waiting.hasNext()
                     && open.size()

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** The open cases as a round works on them, and the rulings that it makes. */
 final class Docket {
     private static final int MOST_OPTIONS = 48;
-    private static final int MOST_HEARINGS = 3;
+    private static final int MOST_HEARINGS = 5;
     private static final double SURE = 0.97;
 
     private final Lab lab;
@@ -41,8 +41,8 @@ final class Docket {
         notes.cases().forEach(file -> cases.put(file.id(), file));
     }
 
-    Notes notes(@Nullable String dryFor) {
-        return new Notes(List.copyOf(cases.values()), trackRecord, dryFor);
+    Notes notes(@Nullable String dryFor, int usedAtReview, boolean justReviewed) {
+        return new Notes(List.copyOf(cases.values()), trackRecord, dryFor, usedAtReview, justReviewed);
     }
 
     List<Ruling> rulings() {
@@ -132,7 +132,8 @@ final class Docket {
 
     void reject(String id, String reason) {
         cases.remove(id);
-        amend(lab.history().get(id), Decision.Status.REJECTED, reason);
+        boolean wasKeptOnce = standing(id).status() == Decision.Status.ROLLED_BACK;
+        amend(lab.history().get(id), wasKeptOnce ? Decision.Status.ROLLED_BACK : Decision.Status.REJECTED, reason);
     }
 
     /** Gives the seed the estimates from which all others are reckoned. */
@@ -145,7 +146,7 @@ final class Docket {
     /** Records what the screen found, as though nothing were promoted. */
     void hear(List<Finding> findings, Function<Option, Decision.Attribution> attribution) {
         trackRecord = trackRecord.plus(findings.stream()
-                .filter(finding -> finding.option().file().hearings() == 0)
+                .filter(finding -> finding.option().isNew())
                 .map(Finding::belief)
                 .toList());
         for (Finding finding : findings) {
@@ -163,8 +164,9 @@ final class Docket {
                 cases.put(file.id(), file);
             }
             if (!finding.belief().evidence().isEmpty()) {
+                boolean wasKeptOnce = change.decision().status() == Decision.Status.ROLLED_BACK;
                 Decision decision = new Decision(
-                        status,
+                        wasKeptOnce ? Decision.Status.ROLLED_BACK : status,
                         Reasons.of(finding),
                         Optional.of(finding.belief().interval()),
                         isFirst
@@ -213,7 +215,11 @@ final class Docket {
         cases.replaceAll((id, file) -> file.aged());
         for (Finding winner : promotion.winners()) {
             Case file = winner.option().file().heard(winner);
-            cases.put(file.id(), promotion.winners().size() == 1 ? file.judgedIn(candidate) : file);
+            if (winner.option().rollback() && (winner.isHopeless() || file.hearings() >= MOST_HEARINGS)) {
+                cases.remove(file.id());
+            } else {
+                cases.put(file.id(), promotion.winners().size() == 1 ? file.judgedIn(candidate) : file);
+            }
         }
         for (String id : Sets.symmetricDifference(
                 new LinkedHashSet<>(champion.changes()), new LinkedHashSet<>(candidate.changes()))) {
@@ -224,13 +230,11 @@ final class Docket {
                     ? standing(id).reason()
                     : (kept ? "taken up with" : "dropped for") + " a change that recalled an earlier candidate";
             amend(lab.history().get(id), kept ? Decision.Status.KEPT : Decision.Status.ROLLED_BACK, reason);
-            if (!kept || !onItsOwn) {
+            if (!onItsOwn) {
                 cases.remove(id);
             }
         }
-        cases.keySet()
-                .removeIf(id -> standing(id).status() == Decision.Status.REJECTED
-                        || standing(id).status() == Decision.Status.ROLLED_BACK);
+
         return candidate;
     }
 

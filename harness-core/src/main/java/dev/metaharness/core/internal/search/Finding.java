@@ -7,11 +7,12 @@ import java.util.Map;
 /** What the screen has found out about an option's change, and what follows from that. */
 record Finding(Option option, Belief belief, Map<String, Reading> costs, double acceptableLoss) {
     private static final double CLEAR_IN_ERRORS = 3;
-    private static final double KEEP_ABOVE = 0.5;
-    /** Lower than the bar for coming in, so that a borderline change does not go back and forth. */
-    private static final double DROP_BELOW = 0.35;
+    /** Well under a half, because a change that does not help most often does nothing. Its mean effect must be good too. */
+    private static final double KEEP_ABOVE = 0.3;
+    /** Below this a kept change is useless. It is lower than the bar for coming in, or changes would go back and forth. */
+    private static final double DROP_BELOW = 0.15;
 
-    private static final double HOPELESS_BELOW = 0.1;
+    private static final double HOPELESS_BELOW = 0.05;
 
     /** Returns the effect on the score that the change must beat. One that cuts a cost may give up a little. */
     static double bar(Map<String, Reading> costs, double acceptableLoss) {
@@ -40,6 +41,10 @@ record Finding(Option option, Belief belief, Map<String, Reading> costs, double 
         return belief.probabilityAbove(bar());
     }
 
+    double chanceOfHarm() {
+        return 1 - belief.probabilityAbove(Math.min(bar(), -Belief.TRIVIAL));
+    }
+
     double regret() {
         return belief.regret(bar());
     }
@@ -54,7 +59,7 @@ record Finding(Option option, Belief belief, Map<String, Reading> costs, double 
         if (belief.evidence().isEmpty()) {
             return false;
         }
-        return worth() > 0 && (option.rollback() ? chance() < DROP_BELOW : chance() > KEEP_ABOVE);
+        return option.rollback() ? worth() > 0 || chance() < DROP_BELOW : worth() > 0 && chance() > KEEP_ABOVE;
     }
 
     boolean isHopeless() {

@@ -9,8 +9,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param cases the changes that are in the champion or still undecided
  * @param dryFor the champion for which the proposer last had nothing new
+ * @param usedAtReview the rollouts that had been used when the last round without new changes ended
+ * @param justReviewed whether there have been no new changes since then
  */
 record Notes(
-        List<Case> cases, TrackRecord trackRecord, @Nullable String dryFor) {
-    static final Notes NONE = new Notes(List.of(), TrackRecord.NONE, null);
+        List<Case> cases, TrackRecord trackRecord, @Nullable String dryFor, int usedAtReview, boolean justReviewed) {
+    static final Notes NONE = new Notes(List.of(), TrackRecord.NONE, null, 0, true);
 }

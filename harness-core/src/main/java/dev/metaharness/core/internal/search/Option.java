@@ -56,6 +56,10 @@ record Option(Case file, boolean rollback, Version alone, Patch patch, List<Task
         return file.id();
     }
 
+    boolean isNew() {
+        return file.hearings() == 0;
+    }
+
     /** Returns 1 if taking this option puts the change in, and -1 if it takes it out. */
     int sign() {
         return rollback ? -1 : 1;

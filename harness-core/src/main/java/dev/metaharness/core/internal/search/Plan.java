@@ -1,37 +1,44 @@
 package dev.metaharness.core.internal.search;
 
-import com.google.common.primitives.Ints;
 import dev.metaharness.core.internal.lab.Lab;
 
 /**
  * How a round spends, worked out from what is left.
  *
  * <p>A budget can buy more changes or more certainty about each. It is split evenly in the geometric sense: about its
- * square root in changes, and as many rollouts for each. Rounds are wide, and the early ones widest, because every
- * rollout of a screen informs on every change in it.
+ * square root in changes, and as many rollouts for each. Every rollout of a screen informs on every change in it, so
+ * rounds are wide, and a part of the budget is held back for a <em>review</em>: a round without new changes, in which all
+ * that are still in doubt are screened together.
  *
- * @param perChange the rollouts that each remaining change can have
- * @param width the number of new changes to gather
+ * @param perChange the rollouts that each remaining change can have in its first round
+ * @param width the number of new changes to gather; 0 for a review
+ * @param serial whether changes cannot be merged, and so are tried one after another
  */
-record Plan(int left, double perChange, int width) {
+record Plan(int left, double perChange, int width, boolean serial) {
     private static final int LEAST_PER_CHANGE = 30;
-    private static final int WIDEST = 30;
-    private static final int NARROWEST = 8;
+    private static final int WIDEST = 32;
+    private static final int NARROWEST = 12;
     private static final double SHARE_OF_CHANGES = 0.5;
+    private static final double FOR_REVIEW = 0.35;
+    /** Most changes are settled early, so each is planned a little less than the even split. */
+    private static final double LEAN = 0.8;
+
     private static final int SMALLEST_SURVEY = 12;
 
-    static Plan of(Lab lab) {
+    static Plan of(Lab lab, Notes notes, boolean serial) {
         int left = lab.rolloutsLeft();
-        double fair = Math.max(LEAST_PER_CHANGE, Math.sqrt((double) left + lab.rolloutsUsed()));
-        int changes = (int) Math.max(1, Math.min(lab.proposalsLeft(), Math.round(left / fair)));
-        int width = Ints.constrainToRange(
-                (int) Math.ceil(changes * SHARE_OF_CHANGES), Math.min(changes, NARROWEST), WIDEST);
-        return new Plan(left, (double) left / changes, width);
-    }
-
-    /** Returns the same plan for changes that cannot be merged, and so are best tried one after another. */
-    Plan oneAtATime() {
-        return new Plan(left, perChange, 1);
+        double heldBack = serial ? 0 : FOR_REVIEW;
+        double fair = Math.max(LEAST_PER_CHANGE, Math.sqrt((double) left + lab.rolloutsUsed()) * LEAN) * (1 - heldBack);
+        double spendable = left - heldBack * (left + lab.rolloutsUsed() - notes.usedAtReview());
+        int affordable = (int) Math.max(serial || notes.justReviewed() ? 1 : 0, Math.round(spendable / fair));
+        int changes = Math.min(affordable, lab.proposalsLeft());
+        if (changes == 0) {
+            return new Plan(left, fair, 0, serial);
+        }
+        int width = Math.min(
+                WIDEST,
+                changes < 1.5 * NARROWEST ? changes : Math.max(NARROWEST, (int) Math.ceil(changes * SHARE_OF_CHANGES)));
+        return new Plan(left, Math.max(spendable, Math.min(fair, left)) / changes, serial ? 1 : width, serial);
     }
 
     /** Returns the number of held-in tasks on which the champion should have run before the proposer is asked. */
@@ -44,8 +51,11 @@ record Plan(int left, double perChange, int width) {
      *
      * @param proposerRanOut whether changes, rather than rollouts, are what is scarce
      */
-    int allowance(int newChanges, boolean proposerRanOut) {
-        double earned = perChange * (newChanges == 1 ? 2 : newChanges);
-        return (int) Math.max(earned, proposerRanOut ? left / (newChanges == 0 ? 2.0 : 4.0) : 0);
+    double allowance(int newChanges, boolean proposerRanOut) {
+        if (newChanges == 0) {
+            return width == 0 ? left : left / 2.0;
+        }
+        // A lone change may take twice its share, since many stop well short of theirs.
+        return Math.max(perChange * Math.max(2, newChanges), proposerRanOut ? left / 4.0 : 0);
     }
 }

@@ -46,6 +46,11 @@ record Promotion(Candidate candidate, List<Finding> winners, Normal gain, Option
         return costs;
     }
 
+    /** A lone change with a claim has already met the champion directly on both splits, and those pairs serve. */
+    static boolean needsPairs(List<Option> screened) {
+        return screened.size() > 1 || screened.get(0).claimed().isEmpty();
+    }
+
     /** Tries all the winners, then the better half of them, and so on. Only the last attempt can have passed. */
     static List<Promotion> attempt(Lab lab, List<Finding> findings, Mixer mixer, int allowance) {
         List<Promotion> attempts = new ArrayList<>();
@@ -58,9 +63,9 @@ record Promotion(Candidate candidate, List<Finding> winners, Normal gain, Option
             List<Finding> merged = winners.stream()
                     .filter(winner -> mix.options().contains(winner.option()))
                     .toList();
-            // A lone option was screened directly against the champion, so its pairs are the gate's.
-            int pairs = findings.size() == 1 ? 0 : Math.min(allowance, lab.rolloutsLeft()) / 4;
-            if (pairs == 0 && findings.size() > 1) {
+            boolean needsPairs = needsPairs(Lists.transform(findings, Finding::option));
+            int pairs = needsPairs ? Math.min(allowance, lab.rolloutsLeft()) / 4 : 0;
+            if (needsPairs && pairs == 0) {
                 break;
             }
             Promotion attempt = judge(lab, mix.version(), merged, pairs);

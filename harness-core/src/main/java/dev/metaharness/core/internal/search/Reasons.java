@@ -25,6 +25,7 @@ final class Reasons {
                             + Points.signed(Doubles.constrainToRange(
                                     belief.evidence().claimed().mean(), -1, 1)) + " on the tasks it named");
         }
+
         finding.costs().forEach((name, cost) -> {
             if (cost.precision() > 0) {
                 reason.add(String.format(Locale.ROOT, "%s %+.4g", name, cost.mean()));

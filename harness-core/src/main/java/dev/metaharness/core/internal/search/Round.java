@@ -12,11 +12,13 @@ import dev.metaharness.core.internal.lab.Search;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One round of the default search: survey, gather, check, probe and screen, gate, attribute. */
 final class Round {
-    private static final double FOR_THE_GATE = 0.08;
+    private static final double MOST_FOR_PROBES = 0.6;
+    private static final double FOR_THE_GATE = 0.05;
     private static final double FOR_ATTRIBUTION = 0.04;
 
     private final Lab lab;
@@ -39,71 +41,74 @@ final class Round {
         try {
             survey.begin();
             List<Candidate> earlier = lab.changesOfEarlierRounds();
-            boolean rivals = Gathering.endsInRivals(earlier, lab.history());
-            Plan plan = rivals ? Plan.of(lab).oneAtATime() : Plan.of(lab);
-            Gathering gathered = gather(plan, earlier);
-            int allowance = Math.min(plan.allowance(gathered.changes().size(), gathered.ranOut()), lab.rolloutsLeft());
-            judge(plan, gathered, allowance);
-
-            boolean dry = gathered.changes().isEmpty();
-            if (dry && champion.equals(incumbent) && !docket.hasUnfinishedBusiness()) {
-                return conclude(
-                        null,
-                        lab.proposalsLeft() == 0 ? "the proposal budget is spent" : "the proposer has nothing new");
-            }
-            return conclude(dry ? incumbent.id() : null, null);
+            Plan plan = Plan.of(lab, notes, Gathering.endsInRivals(earlier, lab.history()));
+            boolean asks = lab.hasPaidProposals()
+                    || (plan.width() > 0 && !incumbent.id().equals(notes.dryFor()));
+            Gathering gathered = asks ? gather(plan, earlier) : Gathering.NOTHING;
+            judge(plan, gathered);
+            return gathered.changes().isEmpty()
+                    ? concludeReview(plan)
+                    : conclude(docket.notes(null, notes.usedAtReview(), false), null);
         } catch (OutOfBudget e) {
-            return conclude(null, e.reason());
+            return conclude(docket.notes(null, notes.usedAtReview(), notes.justReviewed()), e.reason());
         }
     }
 
+    private Search.Conclusion concludeReview(Plan plan) {
+        boolean dry = plan.width() > 0;
+        boolean done =
+                (dry || lab.proposalsLeft() == 0) && champion.equals(incumbent) && !docket.hasUnfinishedBusiness();
+        String stop = !done ? null : dry ? "the proposer has nothing new" : "the proposal budget is spent";
+        // A run that is extended asks the proposer again.
+        return conclude(docket.notes(dry && !done ? incumbent.id() : null, lab.rolloutsUsed(), true), stop);
+    }
+
     private Gathering gather(Plan plan, List<Candidate> earlier) {
-        if ((lab.proposalsLeft() == 0 || incumbent.id().equals(notes.dryFor())) && !lab.hasPaidProposals()) {
-            return Gathering.NOTHING;
-        }
-        survey.cover(plan.survey(), plan.width() > 1 && lab.round() > 0);
+        survey.cover(plan.survey(), !plan.serial() && lab.round() > 0);
         survey.testRepeatability();
         docket.anchor(survey.estimates());
         int surveyed = survey.covered().size();
         return Gathering.from(lab, plan.width(), earlier, change -> docket.open(change, surveyed));
     }
 
-    private void judge(Plan plan, Gathering gathered, int allowance) {
-        int floor = lab.rolloutsLeft() - allowance;
+    private void judge(Plan plan, Gathering gathered) {
+        Allowance allowance =
+                new Allowance(lab, plan.allowance(gathered.changes().size(), gathered.ranOut()));
         Vitals vitals = new Vitals(lab, survey);
-        Optional<Option> audited = docket.audit();
-        List<Option> options = lineUp(audited, vitals);
+        Optional<Option> due = docket.audit();
+        List<Option> options = lineUp(due, vitals);
         if (options.isEmpty()) {
             return;
         }
+        Set<Option> audited = due.filter(options::contains).stream().collect(toSet());
         Mixer mixer = new Mixer(lab, options);
         Trials trials = new Trials(lab, options, mixer, vitals, notes.trackRecord(), survey.assumedNoise());
-        int forTheGate = options.size() == 1 ? 0 : Math.max(Promotion.LEAST_ROLLOUTS, (int) (allowance * FOR_THE_GATE));
-        int forAttribution = (int) (allowance * FOR_ATTRIBUTION);
-        Optional<Option> auditing = audited.filter(options::contains);
-        new Screen(lab, trials, mixer, plan, lab.rolloutsLeft() - floor - forTheGate - forAttribution)
-                .run(auditing.stream().collect(toSet()));
-
-        int spare = plan.width() == 1 && !gathered.ranOut()
+        int forTheGate = !Promotion.needsPairs(options)
                 ? 0
-                : Math.max(0, lab.rolloutsLeft() - floor - forTheGate - forAttribution);
+                : Math.max(Promotion.LEAST_ROLLOUTS, (int) (allowance.size() * FOR_THE_GATE));
+        int forAttribution = gathered.changes().isEmpty() ? 0 : (int) (allowance.size() * FOR_ATTRIBUTION);
+
+        Allowance measuring = new Allowance(lab, allowance.left() - forTheGate - forAttribution);
+        new Probe(lab, trials, mixer).run(audited, new Allowance(lab, measuring.size() * MOST_FOR_PROBES));
+        new Screen(lab, trials, mixer, plan, measuring).run(!audited.isEmpty());
+
+        // What one-at-a-time rounds leave over is worth more to the next change.
+        int spare = plan.serial() && !gathered.ranOut() ? 0 : measuring.left();
         List<Promotion> attempts = Promotion.attempt(lab, trials.findings(), mixer, forTheGate + spare / 8);
-        List<Option> unheard =
-                options.stream().filter(option -> option.file().hearings() == 0).toList();
-        Attributor attributor = new Attributor(lab, unheard, trials::setbacks, survey.covered());
-        attributor.spend(forAttribution + spare / 2);
+        Attributor attributor = new Attributor(
+                lab, options.stream().filter(Option::isNew).toList(), trials::setbacks, survey.covered());
+        attributor.spend(new Allowance(lab, forAttribution + spare / 2.0));
 
         docket.hear(trials.findings(), attributor::of);
-        auditing.ifPresent(option -> docket.audited(option.id()));
+        audited.forEach(option -> docket.audited(option.id()));
         attempts.forEach(attempt -> champion = docket.decide(attempt));
     }
 
     /** Returns the options to screen: all that are open and not broken, less old ones that would only crowd the new. */
     private List<Option> lineUp(Optional<Option> audited, Vitals vitals) {
         List<Option> additions = docket.additions();
-        List<Option> unheard = additions.stream()
-                .filter(option -> option.file().hearings() == 0)
-                .toList();
+        List<Option> unheard =
+                additions.stream().filter(option -> option.isNew()).toList();
         List<Option> options = Streams.concat(
                         additions.stream(), audited.stream(), docket.doubtful(additions.size()).stream())
                 .distinct()
@@ -124,7 +129,7 @@ final class Round {
         return options;
     }
 
-    private Search.Conclusion conclude(@Nullable String dryFor, @Nullable String stop) {
-        return new Search.Conclusion(champion, docket.rulings(), docket.notes(dryFor), stop);
+    private Search.Conclusion conclude(Notes next, @Nullable String stop) {
+        return new Search.Conclusion(champion, docket.rulings(), next, stop);
     }
 }

@@ -10,10 +10,13 @@ import dev.metaharness.core.internal.journal.Entry;
 import dev.metaharness.core.internal.lab.Lab;
 import dev.metaharness.core.internal.stats.Contrast;
 import dev.metaharness.core.internal.stats.CostRegression;
+import dev.metaharness.core.internal.stats.Evidence;
 import dev.metaharness.core.internal.stats.Reading;
 import dev.metaharness.core.internal.stats.ScoreRegression;
+import dev.metaharness.core.internal.stats.Shortfall;
 import dev.metaharness.core.internal.stats.TrackRecord;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
@@ -26,7 +29,7 @@ import java.util.stream.IntStream;
 
 /** The paired rollouts of one round's screen, and the findings that follow from them. */
 final class Trials {
-    private static final int ZEROS_TO_SUSPECT = 3;
+    private static final double TOO_UNLIKELY = 1e-3;
 
     /** Two mixes to compare on some tasks. */
     record Duel(Mixer.Mix left, Mixer.Mix right, List<Task> tasks) {}
@@ -39,9 +42,12 @@ final class Trials {
     private final Vitals vitals;
     private final TrackRecord trackRecord;
     private final double assumedNoise;
-    private final List<ScoreRegression.Factor> factors;
+    private final Map<Option, Shortfall> shortfalls = new HashMap<>();
     private final List<Row> rows = new ArrayList<>();
     private final Set<Set<String>> played = new HashSet<>();
+    /** For each two options, the rollouts in which they were together; -1 once any of those has scored. */
+    private final int[][] zerosTogether;
+
     private List<Finding> findings = List.of();
     private double noise;
 
@@ -52,17 +58,16 @@ final class Trials {
         this.vitals = vitals;
         this.trackRecord = trackRecord;
         this.assumedNoise = assumedNoise;
-        this.factors = options.stream()
-                .map(option -> new ScoreRegression.Factor(
-                        option.claimed().stream().map(Task::id).collect(toSet()),
-                        option.file().evidence(),
-                        option.file().hearings() == 0))
-                .toList();
+        this.zerosTogether = new int[options.size()][options.size()];
         refit();
     }
 
     List<Finding> findings() {
         return findings;
+    }
+
+    Finding finding(Option option) {
+        return findings.get(options.indexOf(option));
     }
 
     /** Returns the variance of one held-out contrast. */
@@ -88,6 +93,7 @@ final class Trials {
                 .map(pair -> row(requireNonNull(duelOf.get(pair.matchup())), pair))
                 .toList();
         rows.addAll(fresh);
+        fresh.forEach(this::noteShortfall);
         dropBrokenMixes(fresh);
         refit();
         return !matchups.isEmpty();
@@ -107,6 +113,19 @@ final class Trials {
         return new Row(duel, pair, new Contrast(task.id(), !lab.isHeldIn(task), signs, pair.difference()));
     }
 
+    private void noteShortfall(Row row) {
+        List<Option> alone = row.duel.left().options();
+        if (alone.size() == 1
+                && alone.get(0).isNew()
+                && alone.get(0).claimed().contains(row.pair.matchup().task())) {
+            shortfalls.put(
+                    alone.get(0),
+                    shortfalls
+                            .getOrDefault(alone.get(0), Shortfall.NONE)
+                            .plus(row.pair.left().score()));
+        }
+    }
+
     /** A merge can be clean as text and still not work. That is no evidence against the changes in it. */
     private void dropBrokenMixes(List<Row> fresh) {
         Map<Mixer.Mix, List<Entry.Scored>> byMix = new LinkedHashMap<>();
@@ -114,10 +133,10 @@ final class Trials {
             byMix.computeIfAbsent(row.duel.left(), mix -> new ArrayList<>()).add(row.pair.left());
             byMix.computeIfAbsent(row.duel.right(), mix -> new ArrayList<>()).add(row.pair.right());
         }
+        byMix.forEach(this::tally);
         byMix.forEach((mix, rollouts) -> {
             boolean suspect = mix.options().size() > 1
-                    && rollouts.stream().allMatch(vitals::isSilent)
-                    && (rollouts.size() >= ZEROS_TO_SUSPECT || rollouts.stream().anyMatch(Entry.Scored::crashed));
+                    && (rollouts.stream().allMatch(Entry.Scored::crashed) || hasSilentPair(mix));
             if (suspect
                     && !mixer.isKnownToBreak(mix.options())
                     && vitals.ailment(mix.version()).isPresent()) {
@@ -128,9 +147,33 @@ final class Trials {
                 || mixer.isKnownToBreak(row.duel.right().options()));
     }
 
+    private void tally(Mixer.Mix mix, List<Entry.Scored> rollouts) {
+        boolean silent = rollouts.stream().allMatch(vitals::isSilent);
+        int[] members = mix.options().stream().mapToInt(options::indexOf).toArray();
+        for (int first : members) {
+            for (int second : members) {
+                zerosTogether[first][second] = silent && zerosTogether[first][second] >= 0
+                        ? zerosTogether[first][second] + rollouts.size()
+                        : -1;
+            }
+        }
+    }
+
+    private boolean hasSilentPair(Mixer.Mix mix) {
+        int[] members = mix.options().stream().mapToInt(options::indexOf).toArray();
+        int most = Arrays.stream(members)
+                .flatMap(first -> Arrays.stream(members).map(second -> zerosTogether[first][second]))
+                .max()
+                .orElse(0);
+        return vitals.chanceOfZeros(most) < TOO_UNLIKELY;
+    }
+
     private void refit() {
-        ScoreRegression.Fit fit =
-                ScoreRegression.fit(factors, rows.stream().map(Row::contrast).toList(), trackRecord, assumedNoise);
+        ScoreRegression.Fit fit = ScoreRegression.fit(
+                options.stream().map(this::factor).toList(),
+                rows.stream().map(Row::contrast).toList(),
+                trackRecord,
+                assumedNoise);
         Map<String, List<Reading>> costs = lab.objectives().stream().collect(toMap(Objective::name, this::fitCost));
         noise = fit.noise();
         findings = IntStream.range(0, options.size())
@@ -146,6 +189,14 @@ final class Trials {
                     return new Finding(options.get(i), fit.beliefs().get(i), own, lab.acceptableLoss());
                 })
                 .toList();
+    }
+
+    private ScoreRegression.Factor factor(Option option) {
+        Evidence earlier = option.file().evidence();
+        return new ScoreRegression.Factor(
+                option.claimed().stream().map(Task::id).collect(toSet()),
+                earlier.with(shortfalls.getOrDefault(option, earlier.shortfall())),
+                option.isNew());
     }
 
     private List<Reading> fitCost(Objective objective) {

@@ -25,6 +25,7 @@ final class Vitals {
     private final Lab lab;
     private final Version champion;
     private final List<Task> tasks;
+    private final double sureShare;
     /** Whether the champion scores often enough for a run of zeros to mean something. */
     private final boolean zeroIsASign;
 
@@ -37,6 +38,7 @@ final class Vitals {
         List<Task> sure = covered.stream()
                 .filter(task -> survey.scores(task).stream().allMatch(rollout -> rollout.score() > 0))
                 .toList();
+        this.sureShare = (double) sure.size() / (covered.size() + 2);
         this.zeroIsASign = sure.size() >= Math.max(FEWEST_SURE_TASKS, LEAST_SURE_SHARE * covered.size());
         this.tasks = (zeroIsASign
                         ? sure.stream()
@@ -72,6 +74,11 @@ final class Vitals {
         for (Version version : tasks.isEmpty() ? List.<Version>of() : silent) {
             ailments.put(version.harness(), diagnose(version));
         }
+    }
+
+    /** Returns roughly how likely a working harness is to score 0 so many times in a row. */
+    double chanceOfZeros(int rollouts) {
+        return StrictMath.pow(1 - sureShare, rollouts);
     }
 
     /** Whether a rollout could have come from a broken harness. */

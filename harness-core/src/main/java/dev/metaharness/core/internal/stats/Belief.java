@@ -13,8 +13,8 @@ public final class Belief {
     /** A tenth of a point is not worth a change. */
     public static final double TRIVIAL = 0.001;
 
-    private static final double NEGLIGIBLE_WEIGHT = 1e-5;
-    private static final int BISECTIONS = 24;
+    private static final double NEGLIGIBLE_WEIGHT = 1e-4;
+    private static final int BISECTIONS = 16;
 
     private record Part(int kind, double weight, Hypothesis hypothesis, Normal unseen) {}
 
@@ -27,15 +27,19 @@ public final class Belief {
                 .filter(kind -> Kind.ALL.get(kind).isPossibleFor(evidence))
                 .toArray();
         Hypothesis[] hypotheses = new Hypothesis[kinds.length];
+        double[] logLikelihoods = new double[kinds.length];
+        double solved = evidence.shortfall().evidenceOfSolved();
         double likeliest = Double.NEGATIVE_INFINITY;
         for (int i = 0; i < kinds.length; i++) {
             hypotheses[i] = new Hypothesis(Kind.ALL.get(kinds[i]), evidence);
-            likeliest = Math.max(likeliest, hypotheses[i].logLikelihood());
+            logLikelihoods[i] = hypotheses[i].logLikelihood()
+                    + (Kind.ALL.get(kinds[i]).claim().solves() ? solved : 0);
+            likeliest = Math.max(likeliest, logLikelihoods[i]);
         }
         double[] weights = new double[kinds.length];
         double total = 0;
         for (int i = 0; i < kinds.length; i++) {
-            weights[i] = record.weight(kinds[i]) * StrictMath.exp(hypotheses[i].logLikelihood() - likeliest);
+            weights[i] = record.weight(kinds[i]) * StrictMath.exp(logLikelihoods[i] - likeliest);
             total += weights[i];
         }
         for (int i = 0; i < kinds.length; i++) {
@@ -75,6 +79,10 @@ public final class Belief {
 
     public double probabilityClaimHolds() {
         return average(part -> Kind.ALL.get(part.kind).claim().holds() ? 1 : 0);
+    }
+
+    public double probabilityTasksSolved() {
+        return average(part -> Kind.ALL.get(part.kind).claim().solves() ? 1 : 0);
     }
 
     /** Returns the effect with its central 95% credible interval. */

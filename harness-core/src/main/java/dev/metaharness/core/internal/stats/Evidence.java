@@ -5,26 +5,31 @@ package dev.metaharness.core.internal.stats;
  *
  * @param share the part of the held-in tasks that it claims to fix; 0 if it claims none
  */
-public record Evidence(double share, Reading claimed, Reading unclaimed, Reading heldOut) {
+public record Evidence(double share, Shortfall shortfall, Reading claimed, Reading unclaimed, Reading heldOut) {
     private static final double DRIFT_PER_PROMOTION = 0.15;
 
     public static Evidence none(double share) {
-        return new Evidence(share, Reading.NONE, Reading.NONE, Reading.NONE);
+        return new Evidence(share, Shortfall.NONE, Reading.NONE, Reading.NONE, Reading.NONE);
     }
 
     public boolean isEmpty() {
         return claimed.tasks() + unclaimed.tasks() + heldOut.tasks() == 0;
     }
 
-    Evidence then(Evidence later) {
+    public Evidence with(Shortfall measured) {
+        return new Evidence(share, measured, claimed, unclaimed, heldOut);
+    }
+
+    Evidence then(Reading onClaimed, Reading onUnclaimed, Reading onHeldOut) {
         return new Evidence(
-                share, claimed.then(later.claimed), unclaimed.then(later.unclaimed), heldOut.then(later.heldOut));
+                share, shortfall, claimed.then(onClaimed), unclaimed.then(onUnclaimed), heldOut.then(onHeldOut));
     }
 
     /** Returns what this is still worth now that other changes have been promoted. */
     public Evidence aged() {
         return new Evidence(
                 share,
+                shortfall,
                 claimed.aged(DRIFT_PER_PROMOTION),
                 unclaimed.aged(DRIFT_PER_PROMOTION),
                 heldOut.aged(DRIFT_PER_PROMOTION));

@@ -13,6 +13,7 @@ final class Hypothesis {
     private static final double SPILL = 0.25;
 
     private static final double STRAY = 0.4;
+
     /** An effect is uneven over tasks, so a finite split misreads it however often it is run. */
     private static final double UNEVENNESS = 0.25;
 
@@ -20,17 +21,24 @@ final class Hypothesis {
     private final double[][] covariance = new double[UNKNOWNS][UNKNOWNS];
     private final double share;
     private final double transfer;
+    /** How much of the broad effect shows on claimed tasks, which were failing and so have little to lose. */
+    private final double reach;
+
     private double logLikelihood;
 
     Hypothesis(Kind kind, Evidence evidence) {
         Normal aimed = kind.claim().aimed();
         share = evidence.share();
-        transfer = kind.claim() == Kind.Claim.GENERAL ? share : 0;
+        reach = kind.broad().mean() < 0 ? 0.5 : 1;
+        transfer = kind.claim().transfers() ? share : 0;
         mean = new double[] {aimed.mean(), kind.broad().mean(), 0};
         covariance[0][0] = aimed.variance();
         covariance[1][1] = kind.broad().variance();
 
-        observe(Stratum.CLAIMED, evidence.claimed(), 0);
+        observe(
+                Stratum.CLAIMED,
+                evidence.claimed(),
+                kind.broad().mean() * kind.broad().mean() * evidence.claimed().tasks());
         double transferred = transfer * Math.abs(mean[0]);
         covariance[2][2] =
                 STRAY * STRAY * (transferred * transferred + kind.broad().variance());
@@ -54,7 +62,7 @@ final class Hypothesis {
 
     private double[] loadings(Stratum stratum) {
         return switch (stratum) {
-            case CLAIMED -> new double[] {1, 1, 0};
+            case CLAIMED -> new double[] {1, reach, 0};
             case UNCLAIMED -> new double[] {SPILL * transfer, 1, 0};
             case HELD_OUT -> new double[] {(1 + SPILL * (1 - share)) * transfer, 1, 1};
         };

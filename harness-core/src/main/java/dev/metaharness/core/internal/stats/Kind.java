@@ -23,10 +23,12 @@ record Kind(Claim claim, Normal broad, double weight) {
         ABSENT(1, 0, 0, 0.35, 0.3),
         // The AHE paper measured that about a third of predicted fixes come true.
         FALSE(0.55, 0, 0, 0.35, 0.12),
-        /** Fixes the named tasks, and others like them. */
-        GENERAL(0.3, 0.4, 0.3, 0.25, 0.15),
-        /** Fixes the named tasks only, as memorising them does. */
-        LOCAL(0.15, 0.8, 0.2, 0.35, 0.15);
+        /** Helps on the named tasks, and on others like them. */
+        HELPS(0.26, 0.35, 0.2, 0.25, 0.15),
+        /** Solves the named tasks, and others like them. */
+        SOLVES(0.07, 0.65, 0.3, 0.25, 0.15),
+        /** Solves the named tasks only, as memorising them does. */
+        MEMORISES(0.12, 0.65, 0.3, 0.5, 0.15);
 
         private final double share;
         private final double aimedMean;
@@ -47,7 +49,15 @@ record Kind(Claim claim, Normal broad, double weight) {
         }
 
         boolean holds() {
-            return this == GENERAL || this == LOCAL;
+            return aimedMean > 0;
+        }
+
+        boolean solves() {
+            return this == SOLVES || this == MEMORISES;
+        }
+
+        boolean transfers() {
+            return this == HELPS || this == SOLVES;
         }
     }
 

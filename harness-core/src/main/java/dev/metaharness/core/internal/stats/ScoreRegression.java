@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Reads the effects of many changes from contrasts between random mixes of them.
@@ -37,6 +38,9 @@ public final class ScoreRegression {
     private final double assumedNoise;
     private final List<Contrast> contrasts;
     private final List<Map<Stratum, Column>> columns = new ArrayList<>();
+    /** In a mix, others that fix the same tasks mask a claim. That is allowed for, but is no evidence against it. */
+    private final List<Column> claimedInMixes;
+
     private final double[] residuals;
 
     private ScoreRegression(List<Factor> factors, List<Contrast> contrasts, TrackRecord record, double assumedNoise) {
@@ -44,6 +48,7 @@ public final class ScoreRegression {
         this.contrasts = contrasts;
         this.record = record;
         this.assumedNoise = assumedNoise;
+        this.claimedInMixes = Stream.generate(Column::new).limit(factors.size()).toList();
         this.residuals = contrasts.stream().mapToDouble(Contrast::difference).toArray();
         factors.forEach(factor ->
                 columns.add(Maps.newEnumMap(Maps.toMap(EnumSet.allOf(Stratum.class), stratum -> new Column()))));
@@ -52,7 +57,10 @@ public final class ScoreRegression {
             for (Map.Entry<Integer, Integer> sign : contrast.signs().entrySet()) {
                 boolean claimed = factors.get(sign.getKey()).claimedTasks().contains(contrast.task());
                 Stratum stratum = contrast.heldOut() ? Stratum.HELD_OUT : claimed ? Stratum.CLAIMED : Stratum.UNCLAIMED;
-                column(sign.getKey(), stratum).add(row, sign.getValue(), contrast.task());
+                Column column = claimed && contrast.signs().size() > 1
+                        ? claimedInMixes.get(sign.getKey())
+                        : column(sign.getKey(), stratum);
+                column.add(row, sign.getValue(), contrast.task());
             }
         }
     }
@@ -72,13 +80,20 @@ public final class ScoreRegression {
     private List<Belief> sweep(TrackRecord learned, double heldInNoise, double heldOutNoise) {
         List<Belief> beliefs = new ArrayList<>();
         for (int i = 0; i < factors.size(); i++) {
-            Evidence earlier = factors.get(i).earlier();
-            Evidence fresh = new Evidence(
-                    earlier.share(),
-                    column(i, Stratum.CLAIMED).read(residuals, heldInNoise),
-                    column(i, Stratum.UNCLAIMED).read(residuals, heldInNoise),
-                    column(i, Stratum.HELD_OUT).read(residuals, heldOutNoise));
-            Belief belief = new Belief(earlier.then(fresh), learned);
+            Evidence evidence = factors.get(i)
+                    .earlier()
+                    .then(
+                            column(i, Stratum.CLAIMED).read(residuals, heldInNoise),
+                            column(i, Stratum.UNCLAIMED).read(residuals, heldInNoise),
+                            column(i, Stratum.HELD_OUT).read(residuals, heldOutNoise));
+            Belief belief = new Belief(evidence, learned);
+            Column masked = claimedInMixes.get(i);
+            Normal alone = belief.effectOn(Stratum.CLAIMED);
+            masked.update(
+                    residuals,
+                    alone.times(0.5)
+                            .plus(Normal.of(0, alone.mean() / 2))
+                            .pooledWith(masked.read(residuals, heldInNoise).normal()));
             columns.get(i).forEach((stratum, column) -> column.update(residuals, belief.effectOn(stratum)));
             beliefs.add(belief);
         }
