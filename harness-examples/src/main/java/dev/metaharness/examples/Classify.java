@@ -5,6 +5,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import com.google.common.io.Resources;
 import com.google.common.primitives.Ints;
 import dev.metaharness.api.Budget;
+import dev.metaharness.api.Decision;
 import dev.metaharness.api.EditSurface;
 import dev.metaharness.api.RunEvent;
 import dev.metaharness.api.Task;
@@ -106,9 +107,9 @@ final class Classify implements Callable<Integer> {
                 .evaluator(Evaluators.of(Classifier.agent(new MiniLm()), Scorers.exact()))
                 .deterministic()
                 .proposer(Proposers.all(
-                        Proposers.examples(Ints.constrainToRange(training.size() / 20, 1, 200)),
+                        Proposers.examples(Ints.constrainToRange(training.size() / 20, 1, 400)),
                         Proposers.parameters()))
-                .budget(Budget.rollouts(30_000))
+                .budget(Budget.rollouts(Ints.constrainToRange(20 * training.size(), 1_000, 40_000)))
                 .parallelism(Runtime.getRuntime().availableProcessors())
                 .randomSeed(seed)
                 .runDirectory(directory)
@@ -122,7 +123,10 @@ final class Classify implements Callable<Integer> {
     }
 
     private static void show(RunEvent event, PrintWriter out) {
-        boolean routine = event instanceof RunEvent.Progress progress && progress.rollouts() % 1_000 != 0;
+        boolean routine =
+                (event instanceof RunEvent.Progress progress && progress.rollouts() % (progress.budget() / 10) != 0)
+                        || (event instanceof RunEvent.Decided decided
+                                && decided.candidate().decision().status() == Decision.Status.UNDECIDED);
         if (!routine) {
             out.println(event);
         }

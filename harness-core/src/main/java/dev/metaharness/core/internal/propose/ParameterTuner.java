@@ -17,6 +17,8 @@ import java.util.Set;
 
 /** Proposes one new value for each declared parameter, leaving out values already tried on the same parent. */
 public final class ParameterTuner implements Proposer {
+    /** Values of one parameter are rivals, so each further one thins out what is learned about the rest. */
+    private static final int MOST_UNMEASURED = 2;
 
     @Override
     public List<Proposal> propose(ProposalContext context) {
@@ -25,6 +27,9 @@ public final class ParameterTuner implements Proposer {
         Set<Harness> tried = context.history().stream().map(Candidate::harness).collect(toSet());
         List<Proposal> proposals = new ArrayList<>();
         for (Parameter parameter : Seeds.shuffled(parameters(context), random)) {
+            if (unmeasured(parameter, context) >= MOST_UNMEASURED) {
+                continue;
+            }
             parameter.domain().around(parameter.value(), random).stream()
                     .map(value -> Proposal.builder()
                             .write(parameter.path(), parameter.set(parent.text(parameter.path()), value))
@@ -36,6 +41,18 @@ public final class ParameterTuner implements Proposer {
                     .ifPresent(proposals::add);
         }
         return proposals.subList(0, Math.min(proposals.size(), context.wanted()));
+    }
+
+    private static long unmeasured(Parameter parameter, ProposalContext context) {
+        return context.history().stream()
+                .filter(candidate -> candidate.decision().status() == Decision.Status.UNDECIDED
+                        && candidate.decision().effect().isEmpty())
+                .filter(candidate -> candidate
+                        .manifest()
+                        .filter(manifest -> manifest.hypothesis().startsWith(parameter.name() + " = "))
+                        .isPresent())
+                .filter(candidate -> candidate.files().contains(parameter.path()))
+                .count();
     }
 
     /** An undecided change is carried over to the new parent by the search itself. */

@@ -12,6 +12,7 @@ record Finding(Option option, Belief belief, Map<String, Reading> costs, double 
     /** Below this a kept change is useless. It is lower than the bar for coming in, or changes would go back and forth. */
     private static final double DROP_BELOW = 0.15;
 
+    private static final double MARGIN_IN_ERRORS = 0.15;
     private static final double HOPELESS_BELOW = 0.05;
 
     /** Returns the effect on the score that the change must beat. One that cuts a cost may give up a little. */
@@ -59,7 +60,9 @@ record Finding(Option option, Belief belief, Map<String, Reading> costs, double 
         if (belief.evidence().isEmpty()) {
             return false;
         }
-        return option.rollback() ? worth() > 0 || chance() < DROP_BELOW : worth() > 0 && chance() > KEEP_ABOVE;
+        return option.rollback()
+                ? worth() > 0 || chance() < DROP_BELOW
+                : worth() > MARGIN_IN_ERRORS * belief.effect().deviation() && chance() > KEEP_ABOVE;
     }
 
     boolean isHopeless() {

@@ -21,6 +21,7 @@ record Gathering(List<Candidate> changes, boolean ranOut) {
     static final Gathering NOTHING = new Gathering(List.of(), true);
 
     private static final int RIVALS_IN_A_ROW = 3;
+    private static final int RIVALS_LOOKED_AT = 12;
     private static final int PATIENCE_WITH_NOTHING = 4;
     private static final int PATIENCE_WITH_SOMETHING = 2;
     private static final int LEAST_PER_CHANGE = 12;
@@ -52,11 +53,11 @@ record Gathering(List<Candidate> changes, boolean ranOut) {
         }
     }
 
-    /** Whether the latest few changes all touch the same lines. */
+    /** Whether all the recent changes, and at least a few, touch the same lines. */
     static boolean endsInRivals(List<Candidate> changes, History history) {
         int size = changes.size();
         return size >= RIVALS_IN_A_ROW
-                && IntStream.range(size - RIVALS_IN_A_ROW, size - 1)
+                && IntStream.range(Math.max(0, size - RIVALS_LOOKED_AT), size - 1)
                         .allMatch(i -> areRivals(changes.get(i), changes.get(size - 1), history));
     }
 

@@ -24,6 +24,7 @@ record Plan(int left, double perChange, int width, boolean serial) {
     private static final double LEAN = 0.8;
 
     private static final int SMALLEST_SURVEY = 12;
+    private static final double FOR_A_SURVEY = 0.07;
 
     static Plan of(Lab lab, Notes notes, boolean serial) {
         int left = lab.rolloutsLeft();
@@ -43,7 +44,7 @@ record Plan(int left, double perChange, int width, boolean serial) {
 
     /** Returns the number of held-in tasks on which the champion should have run before the proposer is asked. */
     int survey() {
-        return (int) Math.min(left / 3.0, Math.max(SMALLEST_SURVEY, perChange * Math.max(0.5, width / 4.0)));
+        return (int) Math.min(left / 3.0, Math.max(SMALLEST_SURVEY, serial ? perChange / 2 : left * FOR_A_SURVEY));
     }
 
     /**
