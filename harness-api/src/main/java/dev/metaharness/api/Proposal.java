@@ -129,7 +129,10 @@ public final class Proposal {
             return this;
         }
 
-        /** Builds on any earlier candidate, such as "c0007", instead of the best so far. */
+        /**
+         * Builds on any earlier candidate, such as "c0007", instead of the best so far. The result is tried merged with
+         * the best so far, or in its place if they conflict.
+         */
         public Builder parent(String candidateId) {
             this.parent = requireNonNull(candidateId, "candidateId");
             return this;

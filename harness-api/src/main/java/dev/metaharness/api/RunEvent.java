@@ -17,7 +17,7 @@ public sealed interface RunEvent {
      * @param test the number of test tasks that the budget pays for
      * @param moved the tasks taken out of a split because their input is also in a more sealed one
      * @param confirmableGain the gain, from 0 to 1, that this test confirms 4 times in 5 if pass/fail outcomes differ on
-     *     30% of its tasks
+     *     30% of its tasks; infinite if it can confirm none
      */
     record Started(boolean resumed, int heldIn, int heldOut, int test, int moved, double confirmableGain)
             implements RunEvent {
@@ -25,13 +25,16 @@ public sealed interface RunEvent {
         public String toString() {
             return String.format(
                     Locale.ROOT,
-                    "%s with %,d held-in, %,d held-out and %,d test tasks%s. The test can confirm a gain of about %.0f points or more.",
+                    "%s with %,d held-in, %,d held-out and %,d test tasks%s. The test %s.",
                     resumed ? "Resuming" : "Starting afresh",
                     heldIn,
                     heldOut,
                     test,
                     moved == 0 ? "" : " (" + moved + " more dropped: a more sealed split has the same input)",
-                    Math.ceil(100 * confirmableGain));
+                    confirmableGain > 1
+                            ? "is too small to confirm any gain"
+                            : "can confirm a gain of about " + (int) Math.ceil(100 * confirmableGain)
+                                    + " points or more");
         }
     }
 

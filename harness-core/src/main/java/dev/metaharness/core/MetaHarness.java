@@ -35,6 +35,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,7 +81,7 @@ public final class MetaHarness {
         private EditSurface surface = EditSurface.everything();
         private String evaluatorVersion = "";
         private boolean deterministic;
-        private double acceptableLoss = 0.02;
+        private double acceptableLoss = 0.05;
         private long randomSeed;
         private int parallelism = 4;
         private Duration rolloutTimeout = Duration.ofMinutes(10);
@@ -126,7 +127,7 @@ public final class MetaHarness {
 
         /**
          * Declares that a harness always gets the same score on a task, so that no rollout is repeated. Otherwise the
-         * run spends up to 24 rollouts on finding out.
+         * run spends up to 32 rollouts on finding out.
          */
         public Builder deterministic() {
             this.deterministic = true;
@@ -168,7 +169,10 @@ public final class MetaHarness {
             return this;
         }
 
-        /** Sets how much score, from 0 to 1, may be risked for a saving on an {@link #objective}; 0.02 by default. */
+        /**
+         * Sets how much score, from 0 to 1, may be risked for a saving on an {@link #objective}; 0.05 by default. A saving
+         * is confirmed only if the test's interval rules out a larger loss, or no test task got worse.
+         */
         public Builder acceptableLoss(double loss) {
             checkArgument(
                     loss >= 0 && loss < 1,
@@ -249,10 +253,10 @@ public final class MetaHarness {
         public Result run() {
             Harness start = required(seed, "seed(Harness.fromDirectory(folder))");
             TaskSets tasks = required(splits, "tasks(list)").resolve(randomSeed);
+            RunIdentity identity = new RunIdentity(
+                    start, tasks, randomSeed, evaluatorVersion, List.copyOf(objectives), acceptableLoss, null);
             Settings settings = settings(
-                    identity(start, tasks, null),
-                    required(proposer, "proposer(…)"),
-                    required(budget, "budget(Budget.rollouts(4_000))"));
+                    identity, required(proposer, "proposer(…)"), required(budget, "budget(Budget.rollouts(4_000))"));
             return execute(settings, new DefaultSearch());
         }
 
@@ -263,7 +267,7 @@ public final class MetaHarness {
 
         /**
          * Compares a candidate of a finished run with that run's seed, on other tasks or under another evaluator, with
-         * the statistics of the final test. Each runs once on each task. It needs only an evaluator and a run directory
+         * the statistics and objectives of the final test. Each runs once on each task. It needs only an evaluator and a run directory
          * or store of its own, in which it resumes like any run.
          *
          * @throws IllegalArgumentException if the search had any of the tasks, since the gain would be overstated
@@ -272,18 +276,22 @@ public final class MetaHarness {
         public Comparison transfer(Result result, Candidate candidate, List<Task> tasks) {
             checkArgument(!tasks.isEmpty(), "transfer needs some tasks, such as result.testTasks()");
             result.requireUnseen(tasks);
-            RunIdentity identity = identity(
+            // The result's own costs are compared too, wherever this evaluator reports them.
+            List<Objective> costs = Stream.concat(
+                            result.run().objectives().stream().map(Objective::new), objectives.stream())
+                    .distinct()
+                    .toList();
+            RunIdentity identity = new RunIdentity(
                     result.seed(),
                     new TaskSets(List.of(), List.of(), tasks, randomSeed),
+                    randomSeed,
+                    evaluatorVersion,
+                    costs,
+                    result.run().acceptableLoss(),
                     candidate.harness().id());
             Settings settings = settings(
                     identity, context -> List.of(), budget == null ? Budget.rollouts(Integer.MAX_VALUE) : budget);
             return execute(settings, new FixedChoice(candidate.harness())).test();
-        }
-
-        private RunIdentity identity(Harness start, TaskSets tasks, @Nullable String challenger) {
-            return new RunIdentity(
-                    start, tasks, randomSeed, evaluatorVersion, List.copyOf(objectives), acceptableLoss, challenger);
         }
 
         private Settings settings(RunIdentity identity, Proposer source, Budget ceiling) {
@@ -293,7 +301,7 @@ public final class MetaHarness {
                     parallelism,
                     rolloutTimeout,
                     retries,
-                    identity.objectives(),
+                    List.copyOf(objectives),
                     new Secrets(secrets, System.getenv()));
             return new Settings(
                     identity,

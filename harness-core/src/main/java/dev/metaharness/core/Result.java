@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.metaharness.api.Candidate;
 import dev.metaharness.api.Comparison;
+import dev.metaharness.api.Decision;
 import dev.metaharness.api.Harness;
 import dev.metaharness.api.Objective;
 import dev.metaharness.api.Task;
@@ -15,6 +16,7 @@ import dev.metaharness.api.Verdict;
 import dev.metaharness.core.internal.edit.FolderUpdate;
 import dev.metaharness.core.internal.edit.Patch;
 import dev.metaharness.core.internal.journal.Journal;
+import dev.metaharness.core.internal.journal.RunFile;
 import dev.metaharness.core.internal.journal.RunState;
 import dev.metaharness.core.internal.journal.StoredTask;
 import dev.metaharness.core.internal.task.Split;
@@ -26,7 +28,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** What a finished run found. Immutable and thread-safe. */
 public final class Result {
@@ -207,18 +208,20 @@ public final class Result {
                 Files.isDirectory(folder),
                 "There is no folder at %s; pass the one that the seed was read from",
                 folder);
-        // The champion of an earlier look may have been applied before the run was extended.
-        List<Harness> known = Stream.concat(
-                        Stream.of(seed(), candidate.harness()),
-                        state.looks().stream()
-                                .map(look ->
-                                        state.history().get(look.champion()).harness()))
+        // Any candidate may have been applied before.
+        List<Harness> known = history().stream()
+                .filter(other -> other.decision().status() != Decision.Status.INVALID)
+                .map(Candidate::harness)
                 .toList();
         try {
             return new FolderUpdate(folder, known).moveTo(target, seed().differences(candidate.harness()));
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot update " + folder + ": " + e, e);
         }
+    }
+
+    RunFile run() {
+        return state.run();
     }
 
     void requireUnseen(List<Task> tasks) {

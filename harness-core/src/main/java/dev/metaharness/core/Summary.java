@@ -117,7 +117,7 @@ final class Summary {
                         + Ascii.toLowerCase(count.getKey().name()).replace('_', ' '))
                 .collect(joining());
         return "Changes: " + result.kept().size() + " kept" + others
-                + (result.kept().isEmpty() ? "" : ". Kept, with the search's own estimates:");
+                + (result.kept().isEmpty() ? "" : "\nThe champion's changes, with the search's own estimates:");
     }
 
     private static String change(Candidate change) {

@@ -5,9 +5,12 @@ import static java.util.Comparator.comparingInt;
 import com.github.difflib.DiffUtils;
 import com.github.difflib.algorithm.myers.MyersDiffWithLinearSpace;
 import com.google.common.base.Splitter;
+import com.google.common.collect.Lists;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.stream.Stream;
 
 /** Replaces the lines of a text from {@code start} up to, but not including, {@code end}. */
@@ -31,25 +34,55 @@ record Hunk(int start, int end, List<String> lines) {
         return hunks;
     }
 
-    /** Applies hunks that do not overlap. Insertions at one place go in in the order given. */
+    /** Applies hunks that do not conflict. Insertions at one place go in in the order given. */
     static String apply(List<String> before, Collection<Hunk> hunks) {
-        List<String> after = new ArrayList<>();
-        int next = 0;
-        for (Hunk hunk : hunks.stream()
-                .distinct()
-                .sorted(comparingInt(Hunk::start).thenComparingInt(Hunk::end))
-                .toList()) {
-            after.addAll(before.subList(next, hunk.start));
-            after.addAll(hunk.lines);
-            next = hunk.end;
-        }
-        after.addAll(before.subList(next, before.size()));
+        List<Hunk> distinct = hunks.stream().distinct().toList();
+        List<String> after = new ArrayList<>(before);
+        // From the end backwards, so that no hunk moves the lines of one that is still to come.
+        Lists.reverse(distinct.stream()
+                        .filter(hunk -> distinct.stream().noneMatch(hunk::isPartOf))
+                        .flatMap(hunk -> hunk.splitAround(distinct))
+                        .sorted(comparingInt(Hunk::start).thenComparingInt(Hunk::end))
+                        .toList())
+                .forEach(hunk -> {
+                    after.subList(hunk.start, hunk.end).clear();
+                    after.addAll(hunk.start, hunk.lines);
+                });
         return String.join("\n", after);
     }
 
-    /** Unlike in git, neighbours do not conflict: settings on adjacent lines must be able to come and go alone. */
+    /** Makes room for insertions that fall inside the lines that this replaces. */
+    private Stream<Hunk> splitAround(List<Hunk> others) {
+        OptionalInt cut = others.stream()
+                .filter(Hunk::isInsertion)
+                .mapToInt(Hunk::start)
+                .filter(at -> start < at && at < end)
+                .min();
+        if (cut.isEmpty()) {
+            return Stream.of(this);
+        }
+        int kept = Math.min(cut.getAsInt() - start, lines.size());
+        return Stream.concat(
+                Stream.of(new Hunk(start, cut.getAsInt(), lines.subList(0, kept))),
+                new Hunk(cut.getAsInt(), end, lines.subList(kept, lines.size())).splitAround(others));
+    }
+
+    private boolean isInsertion() {
+        return start == end;
+    }
+
+    /** Unlike in git, only hunks that replace the same line conflict: neighbours must be able to come and go alone. */
     boolean conflictsWith(Hunk other) {
-        return start < other.end && other.start < end && !equals(other);
+        return Math.max(start, other.start) < Math.min(end, other.end) && !equals(other);
+    }
+
+    /** Whether another insertion at the same place already brings these lines. */
+    private boolean isPartOf(Hunk other) {
+        return isInsertion()
+                && other.isInsertion()
+                && other.start == start
+                && other.lines.size() > lines.size()
+                && Collections.indexOfSubList(other.lines, lines) >= 0;
     }
 
     private Hunk followedBy(Hunk next) {

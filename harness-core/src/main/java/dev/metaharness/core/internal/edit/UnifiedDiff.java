@@ -1,8 +1,8 @@
 package dev.metaharness.core.internal.edit;
 
-import com.github.difflib.DiffUtils;
 import com.github.difflib.UnifiedDiffUtils;
-import com.github.difflib.algorithm.myers.MyersDiffWithLinearSpace;
+import com.github.difflib.patch.ChangeDelta;
+import com.github.difflib.patch.Chunk;
 import dev.metaharness.api.Harness;
 import dev.metaharness.api.HarnessFile;
 import java.util.ArrayList;
@@ -37,7 +37,14 @@ public final class UnifiedDiff {
         }
         if (before.text().isPresent() && after.text().isPresent()) {
             List<String> old = lines(before.text().get());
-            var patch = DiffUtils.diff(old, lines(after.text().get()), new MyersDiffWithLinearSpace<>());
+            var patch = new com.github.difflib.patch.Patch<String>();
+            int shift = 0;
+            for (Hunk hunk : Hunk.between(old, lines(after.text().get()))) {
+                patch.addDelta(new ChangeDelta<>(
+                        new Chunk<>(hunk.start(), old.subList(hunk.start(), hunk.end())),
+                        new Chunk<>(hunk.start() + shift, hunk.lines())));
+                shift += hunk.lines().size() - (hunk.end() - hunk.start());
+            }
             lines.addAll(UnifiedDiffUtils.generateUnifiedDiff(from, to, old, patch, CONTEXT_LINES));
         }
         return lines.isEmpty() ? List.of("Files " + from + " and " + to + " differ") : lines;

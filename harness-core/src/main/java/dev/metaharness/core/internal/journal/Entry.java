@@ -50,8 +50,8 @@ public sealed interface Entry {
     /** A rollout that kept ending in a fault while others worked. It has no score. */
     record LeftOut(String harness, String task, int repeat, String cause) implements Result {}
 
-    /** A control rollout passed, during the given batch of the round. */
-    record Control(int batch) implements Entry {}
+    /** A control rollout passed. */
+    record Control() implements Entry {}
 
     /** All that one call of the proposer returned, of which {@code charged} fit the budget. */
     record Proposed(List<NewCandidate> candidates, int charged) implements Entry {}
@@ -62,6 +62,7 @@ public sealed interface Entry {
     /**
      * The decisions of one round.
      *
+     * @param controls the control rollouts that the plan allows for this round's failures
      * @param notes what the search wants to remember, in its own terms
      * @param stop why there is nothing left to do, if that is so
      */
@@ -69,8 +70,10 @@ public sealed interface Entry {
             String champion,
             List<Ruling> rulings,
             Repeatability repeatability,
+            int controls,
             JsonNode notes,
-            @Nullable String stop) implements Entry {}
+            @Nullable String stop)
+            implements Entry {}
 
     /** The champion is frozen and the test is fixed, before any of it is seen. */
     record SearchEnded(String reason, Limits limits, int testTasks, int testRepeats) implements Entry {}
@@ -99,6 +102,12 @@ public sealed interface Entry {
     enum Repeatability {
         UNKNOWN,
         NOISY,
-        EXACT
+        /** Repeats have agreed so far, but not yet on tasks where two harnesses differ. */
+        LIKELY_EXACT,
+        EXACT;
+
+        public boolean isExact() {
+            return this == LIKELY_EXACT || this == EXACT;
+        }
     }
 }

@@ -64,6 +64,10 @@ public final class RolloutBook {
                         .toList();
     }
 
+    public synchronized boolean hasLeftOut(String harness, String task) {
+        return results(harness, task).stream().anyMatch(Entry.LeftOut.class::isInstance);
+    }
+
     private List<Entry.Result> results(String harness, String task) {
         return seen.getOrDefault(harness, Map.of()).getOrDefault(task, List.of());
     }

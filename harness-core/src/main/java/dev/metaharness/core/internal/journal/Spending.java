@@ -1,11 +1,8 @@
 package dev.metaharness.core.internal.journal;
 
-import java.util.ArrayList;
-import java.util.List;
-
 /** What a run has used up, over all its resumptions. */
 public final class Spending {
-    private final List<Integer> controlBatchesThisRound = new ArrayList<>();
+    private int plannedControls;
     private int scored;
     private int controls;
     private int leftOut;
@@ -20,13 +17,12 @@ public final class Spending {
             rolloutMillis += rollout.millis();
         } else if (entry instanceof Entry.LeftOut) {
             leftOut++;
-        } else if (entry instanceof Entry.Control control) {
+        } else if (entry instanceof Entry.Control) {
             controls++;
-            controlBatchesThisRound.add(control.batch());
         } else if (entry instanceof Entry.Proposed call) {
             proposals += call.charged();
-        } else if (entry instanceof Entry.RoundEnded || entry instanceof Entry.Tested) {
-            controlBatchesThisRound.clear();
+        } else if (entry instanceof Entry.RoundEnded round) {
+            plannedControls += round.controls();
         }
     }
 
@@ -35,12 +31,9 @@ public final class Spending {
         return scored + controls;
     }
 
-    /** Returns the controls run up to a batch of this round, so that a round played again sees what it saw before. */
-    public int controlsThrough(int batch) {
-        return controls
-                - (int) controlBatchesThisRound.stream()
-                        .filter(later -> later > batch)
-                        .count();
+    /** Returns the controls that finished rounds allowed for. Unlike the real count, no timing or restart moves it. */
+    public int plannedControls() {
+        return plannedControls;
     }
 
     public int leftOut() {

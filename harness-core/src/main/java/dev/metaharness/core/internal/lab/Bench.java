@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.metaharness.api.Harness;
 import dev.metaharness.api.Objective;
+import dev.metaharness.api.Rollout;
 import dev.metaharness.api.RunEvent;
 import dev.metaharness.api.Score;
 import dev.metaharness.api.Task;
@@ -38,7 +39,6 @@ public final class Bench {
     private final Listeners listeners;
     private final Runner runner;
     private final Map<Job, Request> owed = new LinkedHashMap<>();
-    private int batch;
 
     public Bench(Settings settings, Journal journal, Ledger ledger, Views views, Listeners listeners, Workers workers) {
         this.settings = settings;
@@ -55,13 +55,8 @@ public final class Bench {
                 journal.state().seed().harness(), settings.tasks().byId(seedRollout.task()), seedRollout.repeat());
     }
 
-    /**
-     * Returns each request's score, in order; empty where it was left out after faults.
-     *
-     * @param batch this batch's place in its round
-     */
-    public List<Optional<Entry.Scored>> run(List<Request> requests, int batch, int maxLeftOut) {
-        this.batch = batch;
+    /** Returns each request's score, in order; empty where it was left out after faults. */
+    public List<Optional<Entry.Scored>> run(List<Request> requests, int maxLeftOut) {
         owed.clear();
         requests.stream()
                 .filter(request -> recorded(request).isEmpty())
@@ -79,6 +74,10 @@ public final class Bench {
                 .map(request ->
                         recorded(request).filter(Entry.Scored.class::isInstance).map(Entry.Scored.class::cast))
                 .toList();
+    }
+
+    Rollout read(Entry.Scored entry) {
+        return RolloutLine.view(journal.store(), entry, settings.tasks().byId(entry.task()));
     }
 
     private Optional<Entry.Result> recorded(Request request) {
@@ -130,13 +129,13 @@ public final class Bench {
         }
 
         @Override
-        public void reserveControl() {
-            ledger.requireRoom(owed.size() + 1);
+        public void reserveControls(int count) {
+            ledger.requireRoom(owed.size() + count);
         }
 
         @Override
         public void controlPassed() {
-            journal.append(new Entry.Control(batch));
+            journal.append(new Entry.Control());
             tellProgress();
         }
 

@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.Lists;
 import dev.metaharness.api.Candidate;
 import dev.metaharness.api.ChangeManifest;
 import dev.metaharness.api.Harness;
@@ -194,7 +195,7 @@ public final class Intake {
                 secrets.redact(claim.evidence()),
                 secrets.redact(claim.rootCause()),
                 secrets.redact(component),
-                claim.predictedFixes(),
-                claim.atRisk());
+                Lists.transform(claim.predictedFixes(), secrets::redact),
+                Lists.transform(claim.atRisk(), secrets::redact));
     }
 }

@@ -1,5 +1,6 @@
 package dev.metaharness.core.internal.lab;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.HashMultiset;
@@ -14,6 +15,7 @@ import dev.metaharness.core.internal.journal.History;
 import dev.metaharness.core.internal.journal.Json;
 import dev.metaharness.core.internal.journal.NewCandidate;
 import dev.metaharness.core.internal.journal.RunState;
+import dev.metaharness.core.internal.rollout.Runner;
 import dev.metaharness.core.internal.stats.Seeds;
 import dev.metaharness.core.internal.task.Split;
 import java.util.ArrayList;
@@ -22,6 +24,7 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.Random;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -31,8 +34,8 @@ import java.util.stream.Stream;
  * So a search must take all its randomness from {@link #random} and all its memory from {@link #notes}.
  */
 public final class Lab {
-    private static final int FAULTS_ALWAYS_BORNE = 4;
-    private static final double MOST_LEFT_OUT = 0.2;
+    private static final int FAULTS_ALWAYS_BORNE = 12;
+    private static final double MOST_LEFT_OUT = 0.5;
 
     /** Two harnesses to run on one task, under the same repeat number. */
     public record Matchup(Version left, Version right, Task task) {}
@@ -63,7 +66,7 @@ public final class Lab {
     private final Checks checks;
     private final Random random;
     private Entry.Repeatability repeatability;
-    private int batches;
+    private int controls;
     private int calls;
 
     public Lab(Settings settings, RunState state, Ledger ledger, Bench bench, Intake intake, Checks checks) {
@@ -142,12 +145,22 @@ public final class Lab {
     }
 
     public int rolloutsLeft() {
-        return ledger.searchRolloutsLeft(batches);
+        return ledger.searchRolloutsLeft(controls);
     }
 
     /** Returns how many rollouts the run has used so far. */
     public int rolloutsUsed() {
         return state.book().seenCount();
+    }
+
+    /** Returns the time left for searching, in milliseconds; vast if time is not budgeted. */
+    public double millisLeft() {
+        return ledger.millisLeft();
+    }
+
+    /** Returns the control rollouts allowed for in this round. */
+    public int controls() {
+        return controls;
     }
 
     public int proposalsLeft() {
@@ -164,7 +177,7 @@ public final class Lab {
 
     /** Whether no rollout is ever repeated, because it would score the same. */
     public boolean isExact() {
-        return repeatability == Entry.Repeatability.EXACT;
+        return repeatability.isExact();
     }
 
     public void found(Entry.Repeatability repeatability) {
@@ -174,6 +187,17 @@ public final class Lab {
     /** Returns the scores seen so far of a harness on a task, oldest first. */
     public List<Entry.Scored> scores(Harness harness, Task task) {
         return state.book().scores(harness.id(), task.id());
+    }
+
+    /** Whether a rollout of a harness on a task has been left out, so that another is likely to be too. */
+    public boolean faults(Harness harness, Task task) {
+        return state.book().hasLeftOut(harness.id(), task.id());
+    }
+
+    /** Returns the evaluator's feedback on a held-in rollout. */
+    public String feedback(Entry.Scored rollout) {
+        checkArgument(settings.tasks().isHeldIn(rollout.task()), "Only held-in feedback may be read");
+        return bench.read(rollout).score().feedback();
     }
 
     /** Whether this round has proposer calls on record that it has not made again. They must not go to waste. */
@@ -204,14 +228,28 @@ public final class Lab {
 
     /** Runs each solo once more, and returns the scores in order; empty where a fault left one out. */
     public List<Optional<Entry.Scored>> run(List<Solo> solos) {
-        Batch batch = new Batch();
+        return run(solos, new Batch(isExact()));
+    }
+
+    /** Runs each solo again even if it is expected to score the same, and returns whether each always has. */
+    public boolean repeatsAgree(List<Solo> solos) {
+        run(solos, new Batch(false));
+        return solos.stream()
+                .allMatch(solo -> scores(solo.version().harness(), solo.task()).stream()
+                                .map(Entry.Scored::score)
+                                .distinct()
+                                .count()
+                        <= 1);
+    }
+
+    private List<Optional<Entry.Scored>> run(List<Solo> solos, Batch batch) {
         solos.forEach(solo -> batch.add(solo.task(), List.of(solo.version())));
         return batch.run();
     }
 
     /** Runs both sides of each matchup, and returns the pairs that no fault broke up. */
     public List<Pair> compare(List<Matchup> matchups) {
-        Batch batch = new Batch();
+        Batch batch = new Batch(isExact());
         matchups.forEach(matchup -> batch.add(matchup.task(), List.of(matchup.left(), matchup.right())));
         List<Optional<Entry.Scored>> scores = batch.run();
         List<Pair> pairs = new ArrayList<>();
@@ -234,13 +272,19 @@ public final class Lab {
         private final List<Bench.Request> requests = new ArrayList<>();
         private final Multiset<Set<Object>> asked = HashMultiset.create();
 
+        private final boolean reuse;
+
+        Batch(boolean reuse) {
+            this.reuse = reuse;
+        }
+
         void add(Task task, List<Version> versions) {
             Set<Object> same = Stream.<Object>concat(
                             Stream.of(task.id()), versions.stream().map(Version::harness))
                     .collect(toSet());
-            int fresh = state.book().nextRepeat(task.id()) + (isExact() ? 0 : asked.add(same, 1));
+            int fresh = state.book().nextRepeat(task.id()) + (reuse ? 0 : asked.add(same, 1));
             for (Version version : versions) {
-                List<Entry.Scored> earlier = isExact() ? scores(version.harness(), task) : List.of();
+                List<Entry.Scored> earlier = reuse ? scores(version.harness(), task) : List.of();
                 requests.add(new Bench.Request(
                         version,
                         task,
@@ -249,8 +293,18 @@ public final class Lab {
         }
 
         List<Optional<Entry.Scored>> run() {
-            return bench.run(
-                    requests, ++batches, Math.max(FAULTS_ALWAYS_BORNE, (int) (requests.size() * MOST_LEFT_OUT)));
+            Set<Bench.Request> unseen = requests.stream()
+                    .filter(request -> !reuse
+                            || scores(request.version().harness(), request.task())
+                                    .isEmpty())
+                    .collect(toSet());
+            List<Optional<Entry.Scored>> scores =
+                    bench.run(requests, Math.max(FAULTS_ALWAYS_BORNE, (int) (requests.size() * MOST_LEFT_OUT)));
+            controls += Runner.controlsFor((int) IntStream.range(0, scores.size())
+                    .filter(i ->
+                            scores.get(i).map(Entry.Scored::crashed).orElse(true) && unseen.contains(requests.get(i)))
+                    .count());
+            return scores;
         }
     }
 }

@@ -6,6 +6,7 @@ import dev.metaharness.api.RunStoppedException;
 import dev.metaharness.core.internal.journal.Entry;
 import dev.metaharness.core.internal.journal.Journal;
 import dev.metaharness.core.internal.journal.RunState;
+import dev.metaharness.core.internal.rollout.Runner;
 import dev.metaharness.core.internal.task.Split;
 import java.util.Optional;
 
@@ -50,8 +51,7 @@ public final class Ledger {
 
     private static boolean isEnough(Settings settings, int rollouts) {
         int left = rollouts
-                - testPlan(settings, rollouts, settings.deterministic()).rollouts()
-                - CONTROLS_AT_HAND;
+                - testPlan(settings, rollouts, settings.deterministic()).reserve();
         return settings.identity().challenger() != null
                 ? left >= 0
                 : left - controlAllowance(rollouts) >= SMALLEST_SEARCH;
@@ -75,33 +75,33 @@ public final class Ledger {
 
     public TestPlan testPlan() {
         boolean found = state.lastRound()
-                .filter(round -> round.repeatability() == Entry.Repeatability.EXACT)
+                .filter(round -> round.repeatability().isExact())
                 .isPresent();
         return testPlan(settings, settings.budget().maxRollouts(), settings.deterministic() || found);
     }
 
     /** Returns why no further round can start, if none can. */
     public Optional<String> exhausted() {
-        if (unreserved(Integer.MAX_VALUE) < SMALLEST_ROUND) {
+        if (unreserved(0) < SMALLEST_ROUND) {
             return Optional.of("the rollout budget is spent");
         }
         return affordableInTime() < SMALLEST_ROUND ? Optional.of("the time budget is spent") : Optional.empty();
     }
 
-    /** Returns the rollouts that the search may still ask for after the given batch of this round. */
-    int searchRolloutsLeft(int batch) {
-        return (int) Math.max(0, Math.min(unreserved(batch), affordableInTime()));
+    /** Returns the rollouts that the search may still ask for, allowing for so many controls in this round. */
+    int searchRolloutsLeft(int controls) {
+        return (int) Math.max(0, Math.min(unreserved(controls), affordableInTime()));
     }
 
-    private long unreserved(int batch) {
-        int controls = Math.max(
-                controlAllowance(settings.budget().maxRollouts()),
-                state.spending().controlsThrough(batch) + CONTROLS_AT_HAND);
+    private long unreserved(int controlsThisRound) {
+        int controls = controlAllowance(settings.budget().maxRollouts())
+                + state.spending().plannedControls()
+                + controlsThisRound;
         return limits.rollouts() - testReserve() - controls - state.book().seenCount();
     }
 
     private long testReserve() {
-        return (long) testPlan().rollouts() + CONTROLS_AT_HAND;
+        return testPlan().reserve();
     }
 
     long proposalsLeft() {
@@ -115,8 +115,9 @@ public final class Ledger {
             throw isSearching()
                     ? new OutOfBudget("the rollout budget is spent")
                     : new RunStoppedException(
-                            "The final test needs a budget of at least " + needed + " rollouts, but it is "
-                                    + limits.rollouts(),
+                            "The final test does not fit a budget of " + limits.rollouts()
+                                    + " rollouts; use Budget.rollouts("
+                                    + (needed + Runner.controlsFor(testPlan().rollouts())) + ")",
                             null);
         }
     }

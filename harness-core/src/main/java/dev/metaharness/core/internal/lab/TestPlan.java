@@ -1,6 +1,7 @@
 package dev.metaharness.core.internal.lab;
 
 import com.google.common.primitives.Ints;
+import dev.metaharness.core.internal.rollout.Runner;
 
 /** How many test tasks the seed and the champion will run, and how often. */
 public record TestPlan(int tasks, int repeats) {
@@ -14,6 +15,11 @@ public record TestPlan(int tasks, int repeats) {
         int repeats =
                 exact ? 1 : Ints.constrainToRange((int) (budget * MOST_FOR_REPEATS / (2 * tasks)), 1, MOST_REPEATS);
         return new TestPlan(tasks, repeats);
+    }
+
+    /** Returns its rollouts, and the controls that it would take if all of them failed. */
+    int reserve() {
+        return rollouts() + Runner.controlsFor(rollouts());
     }
 
     int rollouts() {

@@ -50,17 +50,14 @@ public record ExampleAdder(int perChange) implements Proposer {
                 .filter(task -> !task.expected().isEmpty() && !offered.contains(task.id()) && present.add(line(task)))
                 .toList();
         String newline = text.contains("\r\n") ? "\r\n" : "\n";
-        String start = text.isEmpty() || text.endsWith("\n") ? text : text + newline;
+        // The file goes on ending as it did, or merged changes would leave blank lines between them.
+        String end = text.isEmpty() || text.endsWith("\n") ? newline : "";
+        String start = end.isEmpty() ? text + newline : text;
         return Lists.partition(Seeds.shuffled(failed, new Random(context.seed())), perChange).stream()
                 .map(tasks -> fitting(tasks, room(context, path, start), newline))
                 .filter(tasks -> !tasks.isEmpty())
                 .map(tasks -> Proposal.builder()
-                        .write(
-                                path,
-                                start
-                                        + tasks.stream()
-                                                .map(task -> line(task) + newline)
-                                                .collect(joining()))
+                        .write(path, tasks.stream().map(ExampleAdder::line).collect(joining(newline, start, end)))
                         .hypothesis(tasks.size() + (tasks.size() == 1 ? " failed task teaches" : " failed tasks teach")
                                 + " the harness about others, as examples")
                         .component("examples")

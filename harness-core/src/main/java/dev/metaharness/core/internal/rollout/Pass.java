@@ -56,7 +56,7 @@ final class Pass {
                 if (slots.getAsInt() == 0) {
                     windingDown.countDown();
                 }
-                while (!jobs.isEmpty() && flying.size() < slots.getAsInt()) {
+                while (windingDown.getCount() > 0 && !jobs.isEmpty() && flying.size() < slots.getAsInt()) {
                     launch(jobs.remove());
                 }
                 if (flying.isEmpty()) {

@@ -4,9 +4,11 @@ import static java.util.stream.Collectors.toCollection;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.Throwables;
+import com.google.common.math.IntMath;
 import dev.metaharness.api.Rollout;
 import dev.metaharness.api.RunStoppedException;
 import dev.metaharness.api.Score;
+import java.math.RoundingMode;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -15,21 +17,24 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.IntSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Performs batches of rollouts, and finds out whose doing each failure is.
  *
- * <p>A job that keeps failing becomes a suspect. Suspects are tried again one at a time, so that load is not the cause,
+ * <p>A job that keeps failing becomes a suspect. Suspects are tried again under little load, so that load is not the cause,
  * between two runs of a control: a rollout that is known to work. Only if both controls pass is the failure the job's
  * own, and then an exception or time-out is a crash and a declared fault is left out. If a control cannot be made to
  * pass, there is an outage, and the run stops without having recorded any suspect.
  */
 public final class Runner {
-    private static final int SUSPECTS_PER_DIAGNOSIS = 32;
-    private static final int TRIES_FOR_A_FIRST_SCORE = 12;
+    private static final int FIRST_STREAK = 8;
+    private static final int TRIES_FOR_A_FIRST_SCORE = 24;
+    private static final int SLOW_TRIES_FOR_A_FIRST_SCORE = 4;
     private static final int MAX_STACK_CHARS = 8_000;
 
     /** Where results go. Called on the run's thread. */
@@ -38,8 +43,8 @@ public final class Runner {
 
         void leftOut(Job job, String cause);
 
-        /** Throws if the budget has no room for a control rollout. */
-        void reserveControl();
+        /** Throws if the budget has no room for so many control rollouts. */
+        void reserveControls(int count);
 
         void controlPassed();
 
@@ -53,6 +58,7 @@ public final class Runner {
     private final AtomicBoolean exceptionsComeAndGo = new AtomicBoolean();
     private @Nullable Job control;
     private boolean evaluatorWorks;
+    private int unrecordedControls;
 
     /** Takes a job that is known to work, if the run has had one. */
     public Runner(Evaluation evaluation, Workers workers, Recorder recorder, @Nullable Job control) {
@@ -60,6 +66,11 @@ public final class Runner {
         this.workers = workers;
         this.recorder = recorder;
         this.control = control;
+    }
+
+    /** Returns about how many control rollouts a batch with so many failures takes. */
+    public static int controlsFor(int failures) {
+        return failures == 0 ? 0 : 2 * (1 + IntMath.log2(1 + failures / FIRST_STREAK, RoundingMode.FLOOR));
     }
 
     /**
@@ -70,10 +81,14 @@ public final class Runner {
     public void run(Collection<Job> jobs, int maxLeftOut) {
         Queue<Job> queue = new ArrayDeque<>(jobs);
         List<Outcome.Failed> faults = new ArrayList<>();
-        while (!queue.isEmpty()) {
-            List<Outcome.Failed> suspects = new ArrayList<>();
-            pass(queue, () -> slots(suspects), this::ordinaryPatience, this::record, suspects);
-            for (Outcome.Failed own : diagnose(suspects)) {
+        // Each streak that proves to be no outage doubles the next, so a broken candidate costs few controls.
+        for (int streak = FIRST_STREAK; !queue.isEmpty(); streak *= 2) {
+            List<Outcome.Failed> diagnosed = diagnose(runUntilStreak(queue, streak));
+            // Until here they were work in flight, which a stopped run repeats without it weighing on the budget.
+            for (; unrecordedControls > 0; unrecordedControls--) {
+                recorder.controlPassed();
+            }
+            for (Outcome.Failed own : diagnosed) {
                 if (isFault(own)) {
                     faults.add(own);
                 } else {
@@ -90,15 +105,31 @@ public final class Runner {
                 fault -> recorder.leftOut(fault.job(), evaluation.secrets().describe(fault.cause())));
     }
 
-    /** One job goes first and alone, so that a bad key or a wrong model name costs one call. */
-    private int slots(List<Outcome.Failed> suspects) {
-        long faults = suspects.stream().filter(Runner::isFault).count();
-        if (!evaluatorWorks) {
-            return suspects.size() < (control == null ? TRIES_FOR_A_FIRST_SCORE : 1) && faults < 2 ? 1 : 0;
-        }
-        return suspects.size() < SUSPECTS_PER_DIAGNOSIS && faults < evaluation.parallelism()
-                ? evaluation.parallelism()
-                : 0;
+    /** Returns the suspects, once the queue is empty or so many jobs in a row have failed. */
+    private List<Outcome.Failed> runUntilStreak(Queue<Job> queue, int streak) {
+        List<Outcome.Failed> suspects = new ArrayList<>();
+        AtomicInteger beforeLastScore = new AtomicInteger();
+        IntSupplier slots = () -> !evaluatorWorks
+                ? firstSlots(suspects)
+                : suspects.size() - beforeLastScore.get() < streak ? evaluation.parallelism() : 0;
+        pass(
+                queue,
+                slots,
+                this::ordinaryPatience,
+                scored -> {
+                    beforeLastScore.set(suspects.size());
+                    record(scored);
+                },
+                suspects);
+        return suspects;
+    }
+
+    /** Jobs go one at a time until one works, so that a bad key or a wrong model name costs little. */
+    private int firstSlots(List<Outcome.Failed> suspects) {
+        long slow = suspects.stream()
+                .filter(failed -> isFault(failed) || isOverdue(failed))
+                .count();
+        return suspects.size() < TRIES_FOR_A_FIRST_SCORE && slow < SLOW_TRIES_FOR_A_FIRST_SCORE ? 1 : 0;
     }
 
     private void record(Outcome.Scored outcome) {
@@ -120,14 +151,16 @@ public final class Runner {
             if (outage.isPresent() || round > evaluation.retries().attempts()) {
                 throw stop("The evaluator fails on a rollout that worked before", outage.orElse(open.get(0)));
             }
-            // A time-out has had its whole deadline, and is too dear to repeat.
-            List<Outcome.Failed> still = open.stream().filter(Runner::isOverdue).collect(toCollection(ArrayList::new));
-            Queue<Job> again = open.stream()
-                    .filter(failed -> !isOverdue(failed))
-                    .map(Outcome::job)
-                    .collect(toCollection(ArrayDeque::new));
-            pass(again, () -> 1, this::lastPatience, this::record, still);
-            if (still.stream().allMatch(Runner::isOverdue)
+            List<Outcome.Failed> still = new ArrayList<>();
+            // Time-outs are too slow to take one by one, and get half the load instead.
+            pass(
+                    jobsOf(open, Runner::isOverdue),
+                    () -> Math.max(1, evaluation.parallelism() / 2),
+                    this::lastPatience,
+                    this::record,
+                    still);
+            pass(jobsOf(open, failed -> !isOverdue(failed)), () -> 1, this::lastPatience, this::record, still);
+            if (still.isEmpty()
                     || runControl(control, (attempt, failure) -> Optional.empty())
                             .isEmpty()) {
                 return still;
@@ -137,10 +170,14 @@ public final class Runner {
         return List.of();
     }
 
+    private static Queue<Job> jobsOf(List<Outcome.Failed> failures, Predicate<Outcome.Failed> which) {
+        return failures.stream().filter(which).map(Outcome::job).collect(toCollection(ArrayDeque::new));
+    }
+
     private Optional<Outcome.Failed> runControl(Job job, Pass.Patience patience) {
-        recorder.reserveControl();
+        recorder.reserveControls(unrecordedControls + 1);
         List<Outcome.Failed> failures = new ArrayList<>();
-        pass(new ArrayDeque<>(List.of(job)), () -> 1, patience, passed -> recorder.controlPassed(), failures);
+        pass(new ArrayDeque<>(List.of(job)), () -> 1, patience, passed -> unrecordedControls++, failures);
         evaluatorWorks |= failures.isEmpty();
         return failures.stream().findFirst();
     }

@@ -64,8 +64,7 @@ final class FinalTest {
                 requests.add(new Bench.Request(seed, task, repeat));
             }
         }
-        List<Optional<Entry.Scored>> scores =
-                bench.run(requests, 0, (int) (plan.testTasks() * plan.testRepeats() * MOST_LEFT_OUT));
+        List<Optional<Entry.Scored>> scores = bench.run(requests, (int) (requests.size() * MOST_LEFT_OUT));
         List<Lab.Pair> pairs = new ArrayList<>();
         for (int i = 0; i < requests.size(); i += 2) {
             if (scores.get(i).isPresent() && scores.get(i + 1).isPresent()) {

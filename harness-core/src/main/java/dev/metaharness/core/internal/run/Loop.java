@@ -116,7 +116,12 @@ public final class Loop {
                         Ruling::candidate,
                         ruling -> state.history().get(ruling.candidate()).decision()));
         journal.append(new Entry.RoundEnded(
-                round.champion().id(), round.rulings(), lab.repeatability(), Json.tree(round.notes()), round.stop()));
+                round.champion().id(),
+                round.rulings(),
+                lab.repeatability(),
+                lab.controls(),
+                Json.tree(round.notes()),
+                round.stop()));
         for (Ruling ruling : round.rulings()) {
             Candidate candidate = state.history().get(ruling.candidate());
             views.writeVerdict(candidate);

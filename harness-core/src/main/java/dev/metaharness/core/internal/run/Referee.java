@@ -47,7 +47,7 @@ record Referee(List<Objective> objectives, double acceptableLoss, double confide
         }
         Verdict verdict = unchanged
                 ? Verdict.NO_CHANGE
-                : gain.low() > 0 || (keepsScore(gain) && saves(costs.values()))
+                : gain.low() > 0 || (keepsScore(gain, scores) && saves(costs.values()))
                         ? Verdict.CONFIRMED
                         : Verdict.INCONCLUSIVE;
         int tasks = (int) pairs.stream()
@@ -67,9 +67,9 @@ record Referee(List<Objective> objectives, double acceptableLoss, double confide
                 costs);
     }
 
-    /** Either no loss was seen at all, or the interval rules out one that is not acceptable. */
-    private boolean keepsScore(Estimate gain) {
-        return gain.value() >= 0 || gain.low() >= -acceptableLoss;
+    /** Either the interval rules out a loss that is not acceptable, or not one task got worse. */
+    private boolean keepsScore(Estimate gain, List<Unit> scores) {
+        return gain.low() >= -acceptableLoss || scores.stream().allMatch(unit -> unit.champion >= unit.seed);
     }
 
     private static boolean saves(Collection<Comparison.Cost> costs) {

@@ -1,7 +1,11 @@
 package dev.metaharness.core.internal.search;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
 import com.google.common.primitives.Ints;
+import dev.metaharness.api.Candidate;
 import dev.metaharness.api.ChangeManifest;
 import dev.metaharness.api.Decision;
 import dev.metaharness.api.Task;
@@ -10,25 +14,27 @@ import dev.metaharness.core.internal.lab.Lab;
 import dev.metaharness.core.internal.lab.Version;
 import java.util.ArrayList;
 import java.util.DoubleSummaryStatistics;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
- * Finds the held-in tasks on which each change acted, by running it alone next to the champion.
+ * Finds the held-in tasks on which each change acted, by running the champion with and without it.
  *
  * <p>A task counts as fixed only if every rollout with the change beat every rollout without it, several times over
  * unless the evaluator is deterministic. A flaky task fails that test, and is dropped at the first rollout that does.
  */
 final class Attributor {
-    private static final int REPEATS_FOR_A_PREDICTION = 4;
-    /** Far more tasks could regress than were named, so chance has far more tries at looking like one. */
-    private static final int REPEATS_FOR_A_SURPRISE = 5;
+    /** With 4 repeats a side, a coin flip passes for a fix once in 256 times; with 6, once in 4,096. */
+    private static final int FEWEST_REPEATS = 4;
 
+    private static final int MOST_REPEATS = 6;
     private static final int REPEATS_FOR_NOT_FIXED = 2;
     private static final int QUESTIONS_AT_ONCE = 32;
 
@@ -45,52 +51,62 @@ final class Attributor {
         NOTHING
     }
 
-    private record Question(Option option, Task task, Role role) {}
+    private record Question(Version with, Version without, Task task, Role role) {}
 
     private final Lab lab;
-    private final Version champion;
-    private final Map<Option, List<Question>> questions = new LinkedHashMap<>();
+    private final Allowance allowance;
+    private final int repeatsForAPrediction;
+    private final List<Finding> findings;
+    private final Map<Option, List<Question>> questions = new HashMap<>();
 
-    Attributor(Lab lab, List<Option> options, Function<Option, List<Task>> likelyRegressions, List<Task> surveyed) {
+    Attributor(Lab lab, List<Finding> findings, List<Task> surveyed, Allowance allowance) {
+        this.allowance = allowance;
         this.lab = lab;
-        this.champion = Version.of(lab.champion());
-        for (Option option : options) {
-            Map<Task, Role> roles = new LinkedHashMap<>();
-            option.claimed().forEach(task -> roles.put(task, Role.CLAIMED));
-            lab.heldIn(lab.history()
-                            .get(option.id())
-                            .manifest()
-                            .map(ChangeManifest::atRisk)
-                            .orElse(List.of()))
-                    .forEach(task -> roles.putIfAbsent(task, Role.AT_RISK));
-            Iterables.concat(likelyRegressions.apply(option), surveyed)
-                    .forEach(task -> roles.putIfAbsent(task, Role.BYSTANDER));
-            questions.put(
-                    option,
-                    roles.entrySet().stream()
-                            .map(role -> new Question(option, role.getKey(), role.getValue()))
-                            .toList());
+        this.findings = findings;
+        for (Option option : Lists.transform(findings, Finding::option)) {
+            questions.put(option, questionsOn(option, option.isNew() ? surveyed : List.of()));
         }
+        long predictions = questions.values().stream()
+                .flatMap(List::stream)
+                .filter(question -> question.role != Role.BYSTANDER)
+                .count();
+        this.repeatsForAPrediction = lab.isExact()
+                ? 1
+                : Ints.constrainToRange((int) (allowance.size() / (4 * predictions + 1)), FEWEST_REPEATS, MOST_REPEATS);
     }
 
-    /** Settles questions, taking the changes in turn and each one's most telling tasks first. */
-    void spend(Allowance allowance) {
-        int longest = questions.values().stream().mapToInt(List::size).max().orElse(0);
-        Iterator<Question> waiting = IntStream.range(0, longest)
-                .boxed()
-                .flatMap(rank -> questions.values().stream()
-                        .filter(own -> rank < own.size())
-                        .map(own -> own.get(rank)))
-                .toList()
+    /** Asks what earlier rounds left open, the most telling tasks first. */
+    private List<Question> questionsOn(Option option, List<Task> bystanders) {
+        Map<Task, Role> roles = new LinkedHashMap<>();
+        option.claimed().forEach(task -> roles.put(task, Role.CLAIMED));
+        lab.heldIn(change(option).manifest().map(ChangeManifest::atRisk).orElse(List.of()))
+                .forEach(task -> roles.putIfAbsent(task, Role.AT_RISK));
+        bystanders.forEach(task -> roles.putIfAbsent(task, Role.BYSTANDER));
+        Decision.Attribution known = change(option).decision().attribution();
+        lab.heldIn(Stream.of(known.fixed(), known.notFixed(), known.risksRealised())
+                        .flatMap(List::stream)
+                        .toList())
+                .forEach(roles::remove);
+        Version champion = Version.of(lab.champion());
+        Version with = option.rollback() ? champion : option.alone();
+        Version without = option.rollback() ? option.alone() : champion;
+        return roles.entrySet().stream()
+                .map(role -> new Question(with, without, role.getKey(), role.getValue()))
+                .toList();
+    }
+
+    /** Settles questions, first on the changes that stay. */
+    void run() {
+        Predicate<Finding> stays = finding -> finding.wins() != finding.option().rollback();
+        Iterator<Question> waiting = Iterables.concat(
+                        inTurn(stays),
+                        inTurn(stays.negate().and(finding -> finding.option().isNew())))
                 .iterator();
         List<Question> open = new ArrayList<>();
         while (allowance.left() > 0) {
-            int left = allowance.left();
             // No more are opened than can be finished.
-            while (waiting.hasNext()
-                    && open.size()
-                            < Ints.constrainToRange(
-                                    left / (lab.isExact() ? 1 : REPEATS_FOR_A_SURPRISE), 1, QUESTIONS_AT_ONCE)) {
+            int most = Ints.constrainToRange(allowance.left() / repeatsForAPrediction, 1, QUESTIONS_AT_ONCE);
+            while (waiting.hasNext() && open.size() < most) {
                 Optional.of(waiting.next())
                         .filter(question -> answer(question) == Answer.OPEN)
                         .ifPresent(open::add);
@@ -98,37 +114,58 @@ final class Attributor {
             if (open.isEmpty()) {
                 return;
             }
-            lab.run(open.stream().map(this::nextRollout).distinct().limit(left).toList());
+            lab.run(open.stream()
+                    .map(this::nextRollout)
+                    .distinct()
+                    .limit(allowance.left())
+                    .toList());
             open.removeIf(question -> answer(question) != Answer.OPEN);
         }
     }
 
-    Decision.Attribution of(Option option) {
-        return new Decision.Attribution(
-                ids(option, Role.CLAIMED, Answer.ACTED),
-                ids(option, Role.CLAIMED, Answer.NOT_FIXED),
-                ids(option, Role.AT_RISK, Answer.ACTED),
-                ids(option, Role.BYSTANDER, Answer.ACTED));
-    }
-
-    private List<String> ids(Option option, Role role, Answer answer) {
-        return questions.getOrDefault(option, List.of()).stream()
-                .filter(question -> question.role == role && answer(question) == answer)
-                .map(question -> question.task.id())
-                .sorted()
+    /** Returns the first question on each such change, then the second on each, and so on. */
+    private List<Question> inTurn(Predicate<Finding> which) {
+        List<List<Question>> each = findings.stream()
+                .filter(which)
+                .map(finding -> requireNonNull(questions.get(finding.option())))
+                .toList();
+        return IntStream.range(0, each.stream().mapToInt(List::size).max().orElse(0))
+                .boxed()
+                .flatMap(rank -> each.stream().filter(own -> rank < own.size()).map(own -> own.get(rank)))
                 .toList();
     }
 
+    /** Returns all that is known about a change, from this round and earlier ones. */
+    Decision.Attribution of(Option option) {
+        Decision.Attribution known = change(option).decision().attribution();
+        return new Decision.Attribution(
+                ids(known.fixed(), option, Role.CLAIMED, Answer.ACTED),
+                ids(known.notFixed(), option, Role.CLAIMED, Answer.NOT_FIXED),
+                ids(known.risksRealised(), option, Role.AT_RISK, Answer.ACTED),
+                ids(known.regressions(), option, Role.BYSTANDER, Answer.ACTED));
+    }
+
+    private List<String> ids(List<String> known, Option option, Role role, Answer answer) {
+        Stream<String> found = requireNonNull(questions.get(option)).stream()
+                .filter(question -> question.role == role && answer(question) == answer)
+                .map(question -> question.task.id());
+        return Stream.concat(known.stream(), found).sorted().toList();
+    }
+
     private Lab.Solo nextRollout(Question question) {
-        boolean championLags = scores(champion, question.task).getCount()
-                <= scores(question.option.alone(), question.task).getCount();
-        boolean championDone = scores(champion, question.task).getCount() >= repeatsNeeded(question);
-        return new Lab.Solo(championLags && !championDone ? champion : question.option.alone(), question.task);
+        long without = scores(question.without, question.task).getCount();
+        boolean withoutLags = without < repeatsNeeded(question)
+                && without <= scores(question.with, question.task).getCount();
+        return new Lab.Solo(withoutLags ? question.without : question.with, question.task);
     }
 
     private Answer answer(Question question) {
-        DoubleSummaryStatistics with = scores(question.option.alone(), question.task);
-        DoubleSummaryStatistics without = scores(champion, question.task);
+        if (lab.faults(question.with.harness(), question.task)
+                || lab.faults(question.without.harness(), question.task)) {
+            return Answer.NOTHING;
+        }
+        DoubleSummaryStatistics with = scores(question.with, question.task);
+        DoubleSummaryStatistics without = scores(question.without, question.task);
         boolean claimed = question.role == Role.CLAIMED;
         // Where a side has no score yet, the bounds of the scale stand in for it.
         double lowestOfBetter = Math.min(1, (claimed ? with : without).getMin());
@@ -138,19 +175,24 @@ final class Attributor {
                     ? Answer.ACTED
                     : Answer.OPEN;
         }
-        if (!claimed || without.getMax() == 1 || with.getMax() > Math.max(0, without.getMax())) {
+        if (!claimed || without.getMax() == 1 || with.getMax() > highestOfWorse) {
             return Answer.NOTHING;
         }
         return with.getCount() >= (lab.isExact() ? 1 : REPEATS_FOR_NOT_FIXED) ? Answer.NOT_FIXED : Answer.OPEN;
     }
 
     private int repeatsNeeded(Question question) {
-        return lab.isExact() ? 1 : question.role == Role.BYSTANDER ? REPEATS_FOR_A_SURPRISE : REPEATS_FOR_A_PREDICTION;
+        // Far more tasks could regress than were named, so chance has far more tries at looking like one.
+        return repeatsForAPrediction + (question.role == Role.BYSTANDER && !lab.isExact() ? 1 : 0);
     }
 
     private DoubleSummaryStatistics scores(Version version, Task task) {
         return lab.scores(version.harness(), task).stream()
                 .mapToDouble(Entry.Scored::score)
                 .summaryStatistics();
+    }
+
+    private Candidate change(Option option) {
+        return lab.history().get(option.id());
     }
 }

@@ -6,18 +6,22 @@ import java.util.Map;
 
 /** What the screen has found out about an option's change, and what follows from that. */
 record Finding(Option option, Belief belief, Map<String, Reading> costs, double acceptableLoss) {
+    /** The part of the acceptable loss that one change may use. The test needs the rest for its own noise. */
+    static final double LOSS_PER_CHANGE = 0.2;
+
     private static final double CLEAR_IN_ERRORS = 3;
     /** Well under a half, because a change that does not help most often does nothing. Its mean effect must be good too. */
     private static final double KEEP_ABOVE = 0.3;
     /** Below this a kept change is useless. It is lower than the bar for coming in, or changes would go back and forth. */
-    private static final double DROP_BELOW = 0.15;
+    private static final double DROP_BELOW = 0.25;
 
     private static final double MARGIN_IN_ERRORS = 0.15;
     private static final double HOPELESS_BELOW = 0.05;
+    private static final int MOST_HEARINGS = 5;
 
     /** Returns the effect on the score that the change must beat. One that cuts a cost may give up a little. */
     static double bar(Map<String, Reading> costs, double acceptableLoss) {
-        return saves(costs) ? -acceptableLoss / 2 - Belief.TRIVIAL : Belief.TRIVIAL;
+        return saves(costs) ? -acceptableLoss * LOSS_PER_CHANGE - Belief.TRIVIAL : Belief.TRIVIAL;
     }
 
     private double bar() {
@@ -57,7 +61,7 @@ record Finding(Option option, Belief belief, Map<String, Reading> costs, double 
 
     /** Whether the option should be taken: the change added, or rolled back. */
     boolean wins() {
-        if (belief.evidence().isEmpty()) {
+        if (belief.evidence().heldOut().tasks() == 0) {
             return false;
         }
         return option.rollback()
@@ -65,7 +69,9 @@ record Finding(Option option, Belief belief, Map<String, Reading> costs, double 
                 : worth() > MARGIN_IN_ERRORS * belief.effect().deviation() && chance() > KEEP_ABOVE;
     }
 
-    boolean isHopeless() {
-        return chance() < HOPELESS_BELOW;
+    /** Whether the change, if it is left out now, is not worth another round. */
+    boolean isClosed() {
+        // One that trades score for cost stays open a while, to reach the frontier on top of later champions.
+        return (chance() < HOPELESS_BELOW && !saves()) || option.file().hearings() + 1 >= MOST_HEARINGS;
     }
 }

@@ -26,10 +26,12 @@ record Gathering(List<Candidate> changes, boolean ranOut) {
     private static final int PATIENCE_WITH_SOMETHING = 2;
     private static final int LEAST_PER_CHANGE = 12;
 
-    /** Calls the proposer until the round is full, the proposer runs out, or its changes prove to be rivals. */
+    /** Calls the proposer until the round is full, it runs out, its changes prove to be rivals, or half the time is gone. */
     static Gathering from(Lab lab, int width, List<Candidate> earlier, Consumer<Candidate> onArrival) {
         List<Candidate> changes = new ArrayList<>();
         int fruitless = 0;
+        double millisToKeep = lab.millisLeft() / 2;
+        double lastCallMillis = 0;
         while (true) {
             List<Candidate> all =
                     Stream.concat(earlier.stream(), changes.stream()).toList();
@@ -40,13 +42,16 @@ record Gathering(List<Candidate> changes, boolean ranOut) {
             boolean full = !changes.isEmpty()
                     && (room <= 0
                             || endsInRivals(all, lab.history())
+                            || lab.millisLeft() - lastCallMillis < millisToKeep
                             || lab.rolloutsLeft() < LEAST_PER_CHANGE * (changes.size() + 1));
             boolean ranOut =
                     wanted <= 0 || fruitless >= (changes.isEmpty() ? PATIENCE_WITH_NOTHING : PATIENCE_WITH_SOMETHING);
             if ((full || ranOut) && !lab.hasPaidProposals()) {
                 return new Gathering(changes, !full);
             }
+            double before = lab.millisLeft();
             List<Candidate> more = lab.propose(Math.max(1, wanted));
+            lastCallMillis = before - lab.millisLeft();
             fruitless = more.isEmpty() ? fruitless + 1 : 0;
             changes.addAll(more);
             more.forEach(onArrival);

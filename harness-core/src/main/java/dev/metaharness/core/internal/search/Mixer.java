@@ -37,9 +37,17 @@ final class Mixer {
         this.options = options;
         options.forEach(option -> rivals.put(
                 option,
-                options.stream()
-                        .filter(other -> other.patch().conflictsWith(option.patch()))
-                        .collect(toSet())));
+                options.stream().filter(other -> areRivals(option, other)).collect(toSet())));
+    }
+
+    /** A change that is built on another already holds it, and would get the credit for it twice. */
+    private boolean areRivals(Option first, Option second) {
+        return !first.equals(second)
+                && (first.patch().conflictsWith(second.patch()) || brings(first, second) || brings(second, first));
+    }
+
+    private static boolean brings(Option option, Option other) {
+        return !other.rollback() && option.alone().changes().contains(other.id());
     }
 
     /** Takes as many of the options as go together, preferring the earlier. */

@@ -26,12 +26,11 @@ record Option(Case file, boolean rollback, Version alone, Patch patch, List<Task
     static Optional<Option> of(Case file, Lab lab) {
         Candidate champion = lab.champion();
         Candidate change = lab.history().get(file.id());
-        Candidate base = lab.history().get(file.base());
+        Candidate base = nearestBase(change, lab.history().get(file.base()), lab);
         boolean rollback = champion.changes().contains(file.id());
         Candidate from = rollback ? change : base;
         Candidate to = rollback ? base : change;
-        List<Task> claimed =
-                lab.heldIn(change.manifest().map(ChangeManifest::predictedFixes).orElse(List.of()));
+        List<Task> claimed = claimedBy(change, lab);
         return Patch.carry(from.harness(), to.harness(), champion.harness())
                 .filter(varied -> !varied.equals(champion.harness()))
                 .map(varied -> new Option(
@@ -42,8 +41,21 @@ record Option(Case file, boolean rollback, Version alone, Patch patch, List<Task
                         claimed));
     }
 
+    /** A change that was to bring its parent along has only itself to bring once the champion holds the parent. */
+    private static Candidate nearestBase(Candidate change, Candidate base, Lab lab) {
+        Candidate parent = lab.history().lastValid(lab.history().parentOf(change));
+        return lab.champion().changes().containsAll(parent.changes())
+                        && parent.changes().containsAll(base.changes())
+                ? parent
+                : base;
+    }
+
+    static List<Task> claimedBy(Candidate change, Lab lab) {
+        return lab.heldIn(change.manifest().map(ChangeManifest::predictedFixes).orElse(List.of()));
+    }
+
     /** Does to a list of change ids what {@link Patch#carry} does to files. */
-    static List<String> carry(List<String> from, List<String> to, List<String> target) {
+    private static List<String> carry(List<String> from, List<String> to, List<String> target) {
         Set<String> before = new HashSet<>(from);
         Set<String> after = new LinkedHashSet<>(to);
         Set<String> result = new LinkedHashSet<>(target);

@@ -3,6 +3,7 @@ package dev.metaharness.core.internal.search;
 import static java.util.Comparator.comparingDouble;
 
 import com.google.common.collect.Lists;
+import com.google.common.collect.Sets;
 import dev.metaharness.api.Candidate;
 import dev.metaharness.api.Estimate;
 import dev.metaharness.api.Task;
@@ -13,9 +14,11 @@ import dev.metaharness.core.internal.stats.Normal;
 import dev.metaharness.core.internal.stats.PairedDifference;
 import dev.metaharness.core.internal.stats.Seeds;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -33,6 +36,16 @@ record Promotion(Candidate candidate, List<Finding> winners, Normal gain, Option
     private static final double INTERACTION = 0.5;
 
     static final int LEAST_ROLLOUTS = 16;
+
+    boolean passed() {
+        return objection.isEmpty();
+    }
+
+    /** Returns the changes that come in or go out if this succeeds the champion. */
+    Set<String> movedFrom(Candidate champion) {
+        return Sets.symmetricDifference(
+                new LinkedHashSet<>(champion.changes()), new LinkedHashSet<>(candidate.changes()));
+    }
 
     Estimate interval() {
         return gain.interval();
@@ -70,7 +83,7 @@ record Promotion(Candidate candidate, List<Finding> winners, Normal gain, Option
             }
             Promotion attempt = judge(lab, mix.version(), merged, pairs);
             attempts.add(attempt);
-            winners = attempt.objection.isEmpty() ? List.of() : merged.subList(0, merged.size() / 2);
+            winners = attempt.passed() ? List.of() : merged.subList(0, merged.size() / 2);
         }
         return attempts;
     }

@@ -23,6 +23,7 @@ final class Round {
 
     private final Lab lab;
     private final Notes notes;
+    private final Rulings rulings;
     private final Docket docket;
     private final Survey survey;
     private final Candidate incumbent;
@@ -31,7 +32,8 @@ final class Round {
     Round(Lab lab) {
         this.lab = lab;
         this.notes = lab.notes(Notes.class).orElse(Notes.NONE);
-        this.docket = new Docket(lab, notes);
+        this.rulings = new Rulings(lab);
+        this.docket = new Docket(lab, notes, rulings);
         this.survey = new Survey(lab);
         this.incumbent = lab.champion();
         this.champion = incumbent;
@@ -65,8 +67,10 @@ final class Round {
 
     private Gathering gather(Plan plan, List<Candidate> earlier) {
         survey.cover(plan.survey(), !plan.serial() && lab.round() > 0);
-        survey.testRepeatability();
-        docket.anchor(survey.estimates());
+        RepeatTest.onChampion(lab, survey);
+        if (lab.round() == 0) {
+            rulings.anchor(incumbent, survey.estimates());
+        }
         int surveyed = survey.covered().size();
         return Gathering.from(lab, plan.width(), earlier, change -> docket.open(change, surveyed));
     }
@@ -86,29 +90,46 @@ final class Round {
         int forTheGate = !Promotion.needsPairs(options)
                 ? 0
                 : Math.max(Promotion.LEAST_ROLLOUTS, (int) (allowance.size() * FOR_THE_GATE));
-        int forAttribution = gathered.changes().isEmpty() ? 0 : (int) (allowance.size() * FOR_ATTRIBUTION);
+        int forAttribution = (int) (allowance.size() * FOR_ATTRIBUTION);
 
         Allowance measuring = new Allowance(lab, allowance.left() - forTheGate - forAttribution);
         new Probe(lab, trials, mixer).run(audited, new Allowance(lab, measuring.size() * MOST_FOR_PROBES));
         new Screen(lab, trials, mixer, plan, measuring).run(!audited.isEmpty());
 
+        RepeatTest.onDifferences(lab, trials.differingPairs());
+
         // What one-at-a-time rounds leave over is worth more to the next change.
         int spare = plan.serial() && !gathered.ranOut() ? 0 : measuring.left();
         List<Promotion> attempts = Promotion.attempt(lab, trials.findings(), mixer, forTheGate + spare / 8);
         Attributor attributor = new Attributor(
-                lab, options.stream().filter(Option::isNew).toList(), trials::setbacks, survey.covered());
-        attributor.spend(new Allowance(lab, forAttribution + spare / 2.0));
+                lab, trials.findings(), survey.covered(), new Allowance(lab, forAttribution + spare / 2.0));
+        attributor.run();
+        record(trials.findings(), audited, attributor, attempts);
+    }
 
-        docket.hear(trials.findings(), attributor::of);
+    private void record(List<Finding> findings, Set<Option> audited, Attributor attributor, List<Promotion> attempts) {
+        docket.hear(findings);
         audited.forEach(option -> docket.audited(option.id()));
-        attempts.forEach(attempt -> champion = docket.decide(attempt));
+        for (Finding finding : findings) {
+            rulings.hear(finding, attributor.of(finding.option()));
+            if (finding.saves() && !finding.wins() && !finding.option().rollback()) {
+                rulings.noteTradeOff(
+                        finding, incumbent, lab.enter(finding.option().alone()));
+            }
+        }
+        for (Promotion attempt : attempts) {
+            rulings.decide(attempt, incumbent);
+            if (attempt.passed()) {
+                docket.promote(attempt);
+                champion = attempt.candidate();
+            }
+        }
     }
 
     /** Returns the options to screen: all that are open and not broken, less old ones that would only crowd the new. */
     private List<Option> lineUp(Optional<Option> audited, Vitals vitals) {
         List<Option> additions = docket.additions();
-        List<Option> unheard =
-                additions.stream().filter(option -> option.isNew()).toList();
+        List<Option> unheard = additions.stream().filter(Option::isNew).toList();
         List<Option> options = Streams.concat(
                         additions.stream(), audited.stream(), docket.doubtful(additions.size()).stream())
                 .distinct()
@@ -130,6 +151,6 @@ final class Round {
     }
 
     private Search.Conclusion conclude(Notes next, @Nullable String stop) {
-        return new Search.Conclusion(champion, docket.rulings(), next, stop);
+        return new Search.Conclusion(champion, rulings.all(), next, stop);
     }
 }

@@ -1,9 +1,5 @@
 package dev.metaharness.core.internal.search;
 
-import static java.util.Comparator.comparingDouble;
-import static java.util.stream.Collectors.toCollection;
-
-import com.google.common.collect.Iterables;
 import com.google.common.primitives.Ints;
 import dev.metaharness.api.Objective;
 import dev.metaharness.api.Task;
@@ -13,20 +9,15 @@ import dev.metaharness.core.internal.lab.Bench;
 import dev.metaharness.core.internal.lab.Lab;
 import dev.metaharness.core.internal.lab.Version;
 import dev.metaharness.core.internal.stats.Seeds;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.commons.statistics.descriptive.Variance;
 
-/** The champion's own held-in rollouts: the failures that the proposer reads, and a first look at the noise. */
+/** The champion's own held-in rollouts: the failures that the proposer reads. */
 final class Survey {
     private static final int FIRST_STEP = 8;
-    private static final int REPEATS_TO_TRUST = 24;
-    private static final int FEWEST_REPEATS = 8;
-    private static final int BUDGET_PER_REPEAT = 15;
+
     private static final double LEAST_NOISE = 0.01;
 
     private final Lab lab;
@@ -41,7 +32,11 @@ final class Survey {
 
     /** Runs a few tasks, after which a time budget can be turned into rollouts. */
     void begin() {
-        runMore(FIRST_STEP - covered().size());
+        // The very first batch is larger, so that a seed that often crashes still gets a score in it.
+        runMore(
+                lab.round() == 0
+                        ? Math.min(3 * FIRST_STEP, lab.rolloutsLeft() / 4)
+                        : FIRST_STEP - covered().size());
     }
 
     /** Covers so many tasks, and more if the proposer has seen all that these show or none of them fails. */
@@ -57,52 +52,12 @@ final class Survey {
 
     private boolean runMore(int tasks) {
         List<Lab.Solo> solos = order.stream()
-                .filter(task -> scores(task).isEmpty())
+                .filter(task -> scores(task).isEmpty() && !lab.faults(champion.harness(), task))
                 .limit(Ints.constrainToRange(tasks, 0, lab.rolloutsLeft() / 2))
                 .map(task -> new Lab.Solo(champion, task))
                 .toList();
         lab.run(solos);
         return !solos.isEmpty();
-    }
-
-    /**
-     * Finds out whether the evaluator is deterministic, by repeating rollouts until one differs. Agreement proves little
-     * where every task scores the same, so the question then waits for a better champion.
-     */
-    void testRepeatability() {
-        if (lab.repeatability() != Entry.Repeatability.UNKNOWN) {
-            return;
-        }
-        List<Task> tasks = lowAndHighInTurn(covered());
-        int repeats = Math.min(REPEATS_TO_TRUST, lab.rolloutsLeft() / BUDGET_PER_REPEAT);
-        if (repeats < FEWEST_REPEATS
-                || tasks.stream().map(this::meanScore).distinct().count() < 2) {
-            return;
-        }
-        for (List<Task> step : Iterables.partition(Iterables.limit(Iterables.cycle(tasks), repeats), FIRST_STEP / 2)) {
-            lab.run(step.stream().map(task -> new Lab.Solo(champion, task)).toList());
-            if (step.stream()
-                    .anyMatch(task -> scores(task).stream()
-                                    .map(Entry.Scored::score)
-                                    .distinct()
-                                    .count()
-                            > 1)) {
-                lab.found(Entry.Repeatability.NOISY);
-                return;
-            }
-        }
-        lab.found(Entry.Repeatability.EXACT);
-    }
-
-    /** A flaky task most likely hides among those with the rarer outcome. */
-    private List<Task> lowAndHighInTurn(List<Task> tasks) {
-        Deque<Task> sorted =
-                tasks.stream().sorted(comparingDouble(this::meanScore)).collect(toCollection(ArrayDeque::new));
-        List<Task> inTurn = new ArrayList<>();
-        while (!sorted.isEmpty()) {
-            inTurn.add(inTurn.size() % 2 == 0 ? sorted.removeFirst() : sorted.removeLast());
-        }
-        return inTurn;
     }
 
     /** Returns the tasks on which the champion has a score, in random order. */

@@ -210,20 +210,10 @@ final class Trials {
         return CostRegression.fit(options.size(), contrasts);
     }
 
-    /** Returns the held-in tasks on which a harness with the change did worse than one without it. */
-    List<Task> setbacks(Option option) {
-        int index = options.indexOf(option);
-        Map<Task, Double> balance = new LinkedHashMap<>();
-        rows.stream()
-                .filter(row -> !row.contrast.heldOut())
-                .forEach(row -> balance.merge(
-                        row.pair.matchup().task(),
-                        row.contrast.signs().getOrDefault(index, 0) * row.contrast.difference(),
-                        Double::sum));
-        return balance.entrySet().stream()
-                .filter(task -> task.getValue() < 0)
-                .sorted(Map.Entry.comparingByValue())
-                .map(Map.Entry::getKey)
+    List<Lab.Pair> differingPairs() {
+        return rows.stream()
+                .map(Row::pair)
+                .filter(pair -> pair.difference() != 0)
                 .toList();
     }
 }

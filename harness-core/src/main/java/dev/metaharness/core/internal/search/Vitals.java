@@ -2,6 +2,7 @@ package dev.metaharness.core.internal.search;
 
 import static java.util.Comparator.comparingInt;
 
+import com.google.common.base.Ascii;
 import com.google.common.collect.Streams;
 import dev.metaharness.api.Harness;
 import dev.metaharness.api.Task;
@@ -19,6 +20,7 @@ import java.util.Optional;
  */
 final class Vitals {
     private static final int TRIES = 6;
+    private static final int LONGEST_CAUSE = 300;
     private static final int FEWEST_SURE_TASKS = 4;
     private static final double LEAST_SURE_SHARE = 0.25;
 
@@ -67,8 +69,7 @@ final class Vitals {
             }
             lab.run(silent.stream().map(version -> new Lab.Solo(version, task)).toList());
             silent = silent.stream()
-                    .filter(version ->
-                            latest(version, task).filter(this::isSilent).isPresent())
+                    .filter(version -> latest(version, task).map(this::isSilent).orElse(true))
                     .toList();
         }
         for (Version version : tasks.isEmpty() ? List.<Version>of() : silent) {
@@ -87,8 +88,13 @@ final class Vitals {
     }
 
     private Optional<String> diagnose(Version version) {
+        if (tasks.stream().anyMatch(task -> latest(version, task).isEmpty())) {
+            return Optional.of(
+                    "it could not be measured: its rollouts kept ending in faults, while its parent's did not");
+        }
         if (tasks.stream().allMatch(task -> latest(version, task).orElseThrow().crashed())) {
-            return Optional.of("it crashed on all " + tasks.size() + " tasks tried, on none of which its parent does");
+            return Optional.of("it crashed on all " + tasks.size() + " tasks tried, on none of which its parent does: "
+                    + Ascii.truncate(lab.feedback(latest(version, tasks.get(0)).orElseThrow()), LONGEST_CAUSE, "..."));
         }
         if (lab.rolloutsLeft() < tasks.size()) {
             return Optional.empty();

@@ -1,0 +1,82 @@
+package dev.metaharness.core.internal.search;
+
+import static java.util.Comparator.comparingDouble;
+import static java.util.stream.Collectors.toCollection;
+
+import com.google.common.collect.Iterables;
+import dev.metaharness.api.Task;
+import dev.metaharness.core.internal.journal.Entry;
+import dev.metaharness.core.internal.lab.Lab;
+import dev.metaharness.core.internal.lab.Version;
+import dev.metaharness.core.internal.stats.Seeds;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Finds out whether the evaluator is deterministic, by repeating a few rollouts until one differs. */
+final class RepeatTest {
+    private static final int REPEATS = 16;
+    private static final int FEWEST_REPEATS = 8;
+    private static final int AT_ONCE = 4;
+    private static final int BUDGET_PER_REPEAT = 15;
+
+    private RepeatTest() {}
+
+    /** The first look. Agreement proves little where every task scores the same, so it then waits for a better champion. */
+    static void onChampion(Lab lab, Survey survey) {
+        if (lab.repeatability() != Entry.Repeatability.UNKNOWN) {
+            return;
+        }
+        Deque<Task> byScore = survey.covered().stream()
+                .sorted(comparingDouble(survey::meanScore))
+                .collect(toCollection(ArrayDeque::new));
+        int repeats = Math.min(REPEATS, lab.rolloutsLeft() / BUDGET_PER_REPEAT);
+        if (repeats < FEWEST_REPEATS
+                || byScore.stream().map(survey::meanScore).distinct().count() < 2) {
+            return;
+        }
+        // From both ends in turn, since a flaky task most likely hides among those with the rarer outcome.
+        List<Lab.Solo> solos = new ArrayList<>();
+        while (!byScore.isEmpty()) {
+            solos.add(new Lab.Solo(
+                    Version.of(lab.champion()), solos.size() % 2 == 0 ? byScore.removeFirst() : byScore.removeLast()));
+        }
+        lab.found(
+                allAgree(lab, Iterables.limit(Iterables.cycle(solos), repeats))
+                        ? Entry.Repeatability.LIKELY_EXACT
+                        : Entry.Repeatability.NOISY);
+    }
+
+    /** The second look. If a few tasks are flaky, it is on those that two harnesses will have differed. */
+    static void onDifferences(Lab lab, List<Lab.Pair> differing) {
+        if (lab.repeatability() != Entry.Repeatability.LIKELY_EXACT
+                || differing.isEmpty()
+                || lab.rolloutsLeft() < 2 * REPEATS) {
+            return;
+        }
+        Map<Task, Lab.Matchup> byTask = new LinkedHashMap<>();
+        Seeds.shuffled(differing, lab.random())
+                .forEach(pair -> byTask.putIfAbsent(pair.matchup().task(), pair.matchup()));
+        List<Lab.Solo> solos = byTask.values().stream()
+                .flatMap(matchup -> Stream.of(
+                        new Lab.Solo(matchup.left(), matchup.task()), new Lab.Solo(matchup.right(), matchup.task())))
+                .toList();
+        lab.found(
+                allAgree(lab, Iterables.limit(Iterables.cycle(solos), REPEATS))
+                        ? Entry.Repeatability.EXACT
+                        : Entry.Repeatability.NOISY);
+    }
+
+    private static boolean allAgree(Lab lab, Iterable<Lab.Solo> solos) {
+        for (List<Lab.Solo> step : Iterables.partition(solos, AT_ONCE)) {
+            if (!lab.repeatsAgree(step)) {
+                return false;
+            }
+        }
+        return true;
+    }
+}

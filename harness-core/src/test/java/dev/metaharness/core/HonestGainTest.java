@@ -1,0 +1,140 @@
+package dev.metaharness.core;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.metaharness.api.Budget;
+import dev.metaharness.api.Evaluator;
+import dev.metaharness.api.Harness;
+import dev.metaharness.api.RunEvent;
+import dev.metaharness.api.Score;
+import dev.metaharness.api.Task;
+import dev.metaharness.api.Verdict;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Promise 1: the reported gain comes from the test split, and says how sure it is. */
+class HonestGainTest {
+    @TempDir
+    Path run;
+
+    @Test
+    void confirmsARealGainAndWritesItDown() throws IOException {
+        Result result = Toy.builder().runDirectory(run).run();
+
+        assertThat(result.verdict()).isEqualTo(Verdict.CONFIRMED);
+        assertThat(result.test().seed()).isCloseTo(0.4, within(1e-9));
+        assertThat(result.test().champion()).isCloseTo(0.6, within(1e-9));
+        assertThat(result.test().gain().low()).isBetween(0.1, 0.13);
+        assertThat(result.summary())
+                .contains("CONFIRMED", "100 of 100 tasks scored", "gain +20.0 points (95% interval +11.", "\"fix 4\"");
+        assertThat(Harness.fromDirectory(run.resolve("best")))
+                .isEqualTo(result.best())
+                .isEqualTo(result.champion().harness());
+        JsonNode json = new ObjectMapper().readTree(run.resolve("result.json").toFile());
+        assertThat(json.get("verdict").asText()).isEqualTo("CONFIRMED");
+        assertThat(json.get("bestId").asText()).isEqualTo(result.best().id());
+        assertThat(json.get("rollouts").asInt()).isEqualTo(result.rollouts());
+        assertThat(json.get("test").fieldNames())
+                .toIterable()
+                .contains("tasks", "seed", "champion", "gainLow", "gainHigh");
+        assertThat(Result.load(run).summary()).isEqualTo(result.summary());
+    }
+
+    @Test
+    void returnsTheSeedWhenTheGainDoesNotReachTheTestSplit() {
+        Result result = Toy.builder()
+                .evaluator((harness, task, trial) ->
+                        Score.of(Toy.passes(Toy.TEST.contains(task) ? Toy.SEED : harness, task)))
+                .run();
+
+        assertThat(result.verdict()).isEqualTo(Verdict.INCONCLUSIVE);
+        assertThat(result.best()).isEqualTo(Toy.SEED);
+        assertThat(Toy.kept(result)).containsExactlyInAnyOrder("fix 4", "fix 5");
+        assertThat(result.test().gain().high())
+                .as("identical scores still leave doubt")
+                .isPositive();
+    }
+
+    @Test
+    void saysSoWhenNothingChanged() {
+        Result result =
+                Toy.builder().proposer(Toy.offering(Toy.change("ponder"))).run();
+
+        assertThat(result.verdict()).isEqualTo(Verdict.NO_CHANGE);
+        assertThat(result.best()).isEqualTo(Toy.SEED);
+        assertThat(result.test().champion()).isEqualTo(result.test().seed());
+    }
+
+    @Test
+    void touchesTheTestSplitOnlyAtTheEndAndOnlyWithSeedAndChampion() {
+        Toy.Meter meter = new Toy.Meter(Toy.EVALUATOR);
+        Result result = Toy.builder().evaluator(meter).run();
+
+        List<Toy.Meter.Call> tail = meter.calls.subList(meter.calls.size() - 200, meter.calls.size());
+        assertThat(meter.calls)
+                .filteredOn(call -> call.task().matches("t2\\d\\d"))
+                .isEqualTo(tail);
+        assertThat(tail)
+                .extracting(Toy.Meter.Call::harness)
+                .containsOnly(Toy.SEED.id(), result.best().id());
+    }
+
+    @Test
+    void takesTasksAsTheUnitAndNotRepeatsOrCopies() {
+        List<Task> copies = IntStream.range(20, 60)
+                .mapToObj(i -> Task.of("t" + i + "4", "one of two inputs " + i % 2, ""))
+                .toList();
+        Evaluator flakyOnOneTopic = (harness, task, trial) ->
+                Toy.topic(task) == 0 ? Toy.noisy(harness, task, trial) : Toy.EVALUATOR.evaluate(harness, task, trial);
+        Toy.Meter meter = new Toy.Meter(flakyOnOneTopic);
+
+        Result result = Toy.builder()
+                .tasks(Splits.of(Toy.HELD_IN, Toy.HELD_OUT, copies))
+                .evaluator(meter)
+                .run();
+
+        assertThat(result.test().gain().value()).isEqualTo(1);
+        assertThat(result.verdict()).isEqualTo(Verdict.INCONCLUSIVE);
+    }
+
+    @Test
+    void saysAtTheStartWhatItCanConfirm() {
+        List<RunEvent> events = new ArrayList<>();
+        Toy.builder().listener(events::add).run();
+
+        assertThat(events.get(0))
+                .hasToString(
+                        "Starting afresh with 40 held-in, 40 held-out and 100 test tasks. The test can confirm a gain of about 16 points or more.");
+        assertThat(events.get(events.size() - 1)).isInstanceOf(RunEvent.Finished.class);
+    }
+
+    @Test
+    void paysForASecondLookWithAWiderInterval() {
+        MetaHarness.Builder builder = Toy.builder().runDirectory(run);
+        assertThat(builder.run().test().confidence()).isEqualTo(0.95);
+
+        Result extended = builder.proposer(Toy.offering(Toy.fix(6)))
+                .budget(Budget.rollouts(6_000))
+                .run();
+
+        assertThat(Toy.kept(extended)).contains("fix 6");
+        assertThat(extended.test().confidence()).isEqualTo(0.975);
+        assertThat(extended.summary()).contains("97.5% interval");
+    }
+
+    @Test
+    void takesNoSecondLookAtTheSameChampion() {
+        MetaHarness.Builder builder = Toy.builder();
+        Result first = builder.run();
+
+        assertThat(builder.budget(Budget.rollouts(6_000)).run().test()).isEqualTo(first.test());
+    }
+}

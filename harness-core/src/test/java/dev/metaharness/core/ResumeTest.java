@@ -1,0 +1,333 @@
+package dev.metaharness.core;
+
+import static com.google.common.base.Preconditions.checkState;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import dev.metaharness.api.Budget;
+import dev.metaharness.api.Candidate;
+import dev.metaharness.api.Evaluator;
+import dev.metaharness.api.Fault;
+import dev.metaharness.api.HarnessFile;
+import dev.metaharness.api.Objective;
+import dev.metaharness.api.RunEvent;
+import dev.metaharness.api.RunStoppedException;
+import dev.metaharness.api.Task;
+import dev.metaharness.api.TraceStore;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.IntRange;
+import net.jqwik.api.constraints.Size;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Promise 4: nothing paid for is lost or paid for twice. */
+class ResumeTest {
+    @TempDir
+    Path run;
+
+    private static MetaHarness.Builder endless() {
+        return Toy.builder().evaluator(Toy::noisy).proposer(Toy::guess).budget(Budget.rollouts(900));
+    }
+
+    /** A store whose process dies at its n-th write. */
+    private record Dying(TraceStore store, AtomicInteger writesLeft) implements TraceStore {
+        @Override
+        public Writer open() throws IOException {
+            Writer writer = store.open();
+            return new Writer() {
+                @Override
+                public long append(String log, String line) throws IOException {
+                    live();
+                    return writer.append(log, line);
+                }
+
+                @Override
+                public void write(String path, HarnessFile file) throws IOException {
+                    live();
+                    writer.write(path, file);
+                }
+
+                @Override
+                public void delete(String folder) throws IOException {
+                    live();
+                    writer.delete(folder);
+                }
+
+                @Override
+                public void flush() {}
+
+                @Override
+                public void close() throws IOException {
+                    writer.close();
+                }
+            };
+        }
+
+        private void live() throws IOException {
+            if (writesLeft.decrementAndGet() < 0) {
+                throw new IOException("No space left on device");
+            }
+        }
+
+        @Override
+        public Optional<byte[]> read(String path) throws IOException {
+            return store.read(path);
+        }
+
+        @Override
+        public Stream<String> lines(String log, long position) throws IOException {
+            return store.lines(log, position);
+        }
+    }
+
+    @Property(tries = 25, seed = "4")
+    void aRunCutShortAnywhereEndsAsAnUnbrokenOneDoes(
+            @ForAll @IntRange(max = 50) int seed,
+            @ForAll boolean exact,
+            @ForAll @IntRange(min = 1, max = 8) int parallelism,
+            @ForAll @Size(min = 1, max = 6) List<@IntRange(max = 700) Integer> cuts)
+            throws IOException {
+        Evaluator evaluator = exact ? Toy.EVALUATOR : Toy::noisy;
+        TraceStore whole = TraceStores.inMemory();
+        Result unbroken = endless()
+                .randomSeed(seed)
+                .evaluator(evaluator)
+                .parallelism(1)
+                .store(whole)
+                .run();
+        Toy.Meter meter = new Toy.Meter(evaluator);
+        MetaHarness.Builder builder =
+                endless().randomSeed(seed).evaluator(meter).parallelism(parallelism);
+        TraceStore store = TraceStores.inMemory();
+
+        for (int cut : cuts) {
+            Throwable stop = catchThrowable(builder.store(new Dying(store, new AtomicInteger(cut)))::run);
+            assertThat(stop)
+                    .satisfiesAnyOf(
+                            finished -> assertThat(finished).isNull(),
+                            stopped -> assertThat(stopped)
+                                    .isInstanceOf(RunStoppedException.class)
+                                    .hasMessageContaining("No space left"));
+        }
+        Result resumed = builder.store(store).run();
+
+        assertThat(Toy.digest(resumed)).isEqualTo(Toy.digest(unbroken));
+        assertThat(resumed.rollouts()).isEqualTo(unbroken.rollouts());
+        assertThat(meter.calls)
+                .as("only rollouts in flight are repeated")
+                .hasSizeLessThanOrEqualTo(unbroken.rollouts() + cuts.size() * parallelism);
+        for (Candidate candidate : resumed.history()) {
+            String verdict = "history/" + candidate.id() + "/verdict.json";
+            assertThat(store.read(verdict).orElseThrow())
+                    .isEqualTo(whole.read(verdict).orElseThrow());
+        }
+        assertThat(store.read("result.json").orElseThrow())
+                .isEqualTo(whole.read("result.json").orElseThrow());
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {37, 61, 113})
+    void stopsInTheMiddleOfDiagnosingCrashesChangeNoDecision(int callsBetweenStops) {
+        Evaluator crashy = (harness, task, trial) -> {
+            checkState(!Toy.says(harness, "break " + Toy.topic(task)), "crash");
+            return Toy.noisy(harness, task, trial);
+        };
+        AtomicInteger calls = new AtomicInteger();
+        MetaHarness.Builder builder = endless().evaluator((harness, task, trial) -> {
+            int call = calls.incrementAndGet();
+            if (call % callsBetweenStops == 0 && call < 600) {
+                throw Fault.fatal("stop");
+            }
+            return crashy.evaluate(harness, task, trial);
+        });
+        while (calls.get() + callsBetweenStops < 600) {
+            assertThatThrownBy(builder::run).isInstanceOf(RunStoppedException.class);
+        }
+        calls.set(600);
+
+        assertThat(Toy.digest(builder.run()))
+                .isEqualTo(Toy.digest(endless().evaluator(crashy).run()));
+    }
+
+    @Test
+    void anInterruptedRunResumesWithoutAskingTheProposerAgain() {
+        List<Long> asked = new CopyOnWriteArrayList<>();
+        List<RunEvent> events = new ArrayList<>();
+        MetaHarness.Builder builder = endless()
+                .runDirectory(run)
+                .listener(events::add)
+                .proposer(context -> {
+                    asked.add(context.seed());
+                    return Toy.guess(context);
+                })
+                .listener(event -> {
+                    if (event.equals(new RunEvent.Progress(200, 900))) {
+                        Thread.currentThread().interrupt();
+                    }
+                });
+
+        assertThatThrownBy(builder::run).isInstanceOf(RunStoppedException.class).hasMessageContaining("interrupted");
+        assertThat(Thread.interrupted()).isTrue();
+        assertThat(asked).isNotEmpty();
+        assertThatThrownBy(() -> Result.load(run)).hasMessageContaining("has not finished");
+
+        assertThat(Toy.digest(builder.run())).isEqualTo(Toy.digest(endless().run()));
+        assertThat(asked).doesNotHaveDuplicates();
+        assertThat(events)
+                .filteredOn(RunEvent.Started.class::isInstance)
+                .extracting(event -> ((RunEvent.Started) event).resumed())
+                .containsExactly(false, true);
+    }
+
+    @Test
+    void aFinishedRunCostsNothingToRunAgainEvenAfterAMove(@TempDir Path elsewhere) throws IOException {
+        Result first = endless().runDirectory(run.resolve("a")).run();
+        Path moved = Files.move(run.resolve("a"), elsewhere.resolve("b"));
+        String before = Toy.everythingIn(moved);
+
+        Result again = endless()
+                .runDirectory(moved)
+                .evaluator((harness, task, trial) -> {
+                    throw Fault.fatal("paid twice");
+                })
+                .proposer(context -> {
+                    throw Fault.fatal("paid twice");
+                })
+                .run();
+
+        assertThat(Toy.digest(again)).isEqualTo(Toy.digest(first));
+        assertThat(Toy.everythingIn(moved)).isEqualTo(before);
+    }
+
+    @Test
+    void everyRolloutIsOnDiskBeforeItIsReported() {
+        List<Long> lags = new ArrayList<>();
+        TraceStore disk = TraceStores.inDirectory(run);
+        Toy.builder()
+                .store(disk)
+                .listener(event -> {
+                    if (event instanceof RunEvent.Progress progress && progress.rollouts() % 25 == 0) {
+                        try (Stream<String> lines = disk.lines("journal.jsonl", 0)) {
+                            lags.add(progress.rollouts()
+                                    - lines.filter(line -> line.contains("\"type\":\"rollout\""))
+                                            .count());
+                        } catch (IOException e) {
+                            throw new UncheckedIOException(e);
+                        }
+                    }
+                })
+                .run();
+
+        assertThat(lags).isNotEmpty().containsOnly(0L);
+    }
+
+    @Test
+    void repeatsAreRealRolloutsWithSeedsThatAPairShares() {
+        Map<List<Object>, Set<Long>> seeds = new ConcurrentHashMap<>();
+        Toy.Meter meter = new Toy.Meter((harness, task, trial) -> {
+            seeds.computeIfAbsent(List.of(task.id(), trial.repeat()), key -> ConcurrentHashMap.newKeySet())
+                    .add(trial.seed());
+            return Toy.noisy(harness, task, trial);
+        });
+        Toy.builder().evaluator(meter).run();
+
+        assertThat(meter.calls).doesNotHaveDuplicates();
+        assertThat(meter.calls)
+                .filteredOn(call -> call.task().equals("t200") && call.harness().equals(Toy.SEED.id()))
+                .hasSize(2);
+        assertThat(seeds.values()).allMatch(shared -> shared.size() == 1).doesNotHaveDuplicates();
+    }
+
+    static Stream<Object[]> drifts() {
+        List<Task> edited = new ArrayList<>(Toy.TEST);
+        edited.set(3, edited.get(3).withMetadata("variable", "other"));
+        return Stream.of(
+                new Object[] {
+                    Toy.builder().seed(Toy.SEED.with("prompt.md", "other")), "the seed harness differs in prompt.md"
+                },
+                new Object[] {Toy.builder().evaluatorVersion("v2"), "evaluatorVersion was '' and is now 'v2'"},
+                new Object[] {Toy.builder().randomSeed(1), "randomSeed was '0' and is now '1'"},
+                new Object[] {Toy.builder().objective(Objective.SIZE), "objectives was '[]' and is now '[sizeBytes]'"},
+                new Object[] {
+                    Toy.builder().tasks(Splits.of(Toy.HELD_IN, Toy.HELD_OUT, edited)), "tasks were changed: t203"
+                },
+                new Object[] {
+                    Toy.builder().tasks(Splits.of(Toy.tasks(1, 40), Toy.HELD_OUT, Toy.TEST)),
+                    "tasks were removed: t0; tasks were added: t40"
+                },
+                new Object[] {
+                    Toy.builder().tasks(Splits.of(Toy.HELD_OUT, Toy.HELD_IN, Toy.TEST)),
+                    "tasks are in another split: t0, t1"
+                });
+    }
+
+    @ParameterizedTest(name = "{1}")
+    @MethodSource("drifts")
+    void whatChangedIsNamedAndNotMixedIn(MetaHarness.Builder drifted, String difference) throws IOException {
+        Toy.builder().runDirectory(run).run();
+        String before = Toy.everythingIn(run);
+
+        assertThatThrownBy(drifted.runDirectory(run)::run)
+                .isInstanceOf(IllegalStateException.class)
+                .hasMessageContaining(difference);
+        assertThat(Toy.everythingIn(run)).isEqualTo(before);
+    }
+
+    @Test
+    void aTornLastLineIsDropped() throws IOException {
+        Result whole = Toy.builder().runDirectory(run).run();
+        Path journal = run.resolve("journal.jsonl");
+        String text = Files.readString(journal);
+        Files.writeString(journal, text.substring(0, text.length() - 1_000));
+
+        assertThat(Toy.digest(Toy.builder().runDirectory(run).run())).isEqualTo(Toy.digest(whole));
+        assertThat(Result.load(run).rollouts()).isEqualTo(whole.rollouts());
+    }
+
+    @Test
+    void earlierDamageIsNamedAndNothingIsOverwritten() throws IOException {
+        Toy.builder().runDirectory(run).run();
+        Path journal = run.resolve("journal.jsonl");
+        List<String> lines = Files.readAllLines(journal);
+        lines.set(2, lines.get(2).replace("\"repeat\":0", "\"repeat\":1"));
+        Files.write(journal, lines);
+        String before = Toy.everythingIn(run);
+
+        assertThatThrownBy(Toy.builder().runDirectory(run)::run).hasMessageContainingAll("journal.jsonl", "line 3");
+        assertThat(Toy.everythingIn(run)).isEqualTo(before);
+    }
+
+    @Test
+    void aNewerFormatIsRefused() throws IOException {
+        Files.writeString(run.resolve("run.json"), "{\"format\": 2, \"unheardOf\": true}");
+
+        assertThatThrownBy(Toy.builder().runDirectory(run)::run).hasMessageContainingAll("format 2", "upgrade");
+    }
+
+    @Test
+    void editsToTheBrowsableCopiesDoNotReachTheResult() throws IOException {
+        Result first = Toy.builder().runDirectory(run).run();
+        Files.writeString(run.resolve("history/c0001/harness/fix 4.txt"), "tampered");
+        Files.delete(run.resolve("history/c0000/rollouts.jsonl"));
+
+        assertThat(Result.load(run).best()).isEqualTo(first.best());
+    }
+}
