@@ -137,8 +137,9 @@ class SearchTest {
         assertThat(result.best().files()).containsOnlyKeys("prompt.md", "fix 4, fix 5, fix 6.txt");
     }
 
-    @Test
-    void rollsBackByLineAChangeThatALaterOneMadeHarmful() {
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1, 2, 3})
+    void rollsBackByLineAChangeThatALaterOneMadeHarmful(int seed) {
         Proposer first = Toy.offering(Proposal.builder()
                 .replace("prompt.md", "fix 3\n", "fix 3\nfix 4\n")
                 .hypothesis("early"));
@@ -146,6 +147,7 @@ class SearchTest {
                 .replace("prompt.md", "fix 4\n", "fix 4\nfix 5\nfix 6\nfix 7\nfix 8\n")
                 .hypothesis("late"));
         Result result = Toy.builder()
+                .randomSeed(seed)
                 .proposer(Toy.then(first, second))
                 .evaluator(exact((harness, task) -> Toy.passes(harness, task)
                         && !(Toy.says(harness, "fix 4") && Toy.says(harness, "fix 5") && Toy.topic(task) < 2)))

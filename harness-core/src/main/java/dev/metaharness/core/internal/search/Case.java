@@ -27,7 +27,7 @@ record Case(String id, String base, Evidence evidence, Map<String, Reading> cost
         return new Case(id, base, evidence, costs, hearings, champion.id());
     }
 
-    Case aged() {
-        return new Case(id, base, evidence.aged(), costs, hearings, judgedIn);
+    Case with(Evidence revised) {
+        return new Case(id, base, revised, costs, hearings, judgedIn);
     }
 }

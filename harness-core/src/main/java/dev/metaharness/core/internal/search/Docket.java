@@ -1,6 +1,5 @@
 package dev.metaharness.core.internal.search;
 
-import static java.util.Comparator.comparing;
 import static java.util.Comparator.comparingInt;
 
 import com.google.common.primitives.Ints;
@@ -96,12 +95,13 @@ final class Docket {
     }
 
     /**
-     * Returns the kept change that has gone longest without being measured next to the present champion. Only one sure
+     * Returns the least measured of the kept changes that have not been judged next to the present champion. Only one sure
      * change is audited at a time: two that do the same job would each look useful whenever the other was out.
      */
-    Optional<Option> audit() {
-        for (Case file : select(open -> isKept(open) && isStale(open), comparing(Case::judgedIn))) {
-            Optional<Option> option = rollback(file);
+    Optional<Option> audit(boolean afresh) {
+        for (Case file : select(open -> isKept(open) && isStale(open), comparingInt(Case::hearings))) {
+            Optional<Option> option =
+                    rollback(afresh ? file.with(file.evidence().doubted()) : file);
             if (option.isPresent()) {
                 return option;
             }
@@ -134,7 +134,7 @@ final class Docket {
     /** Files a promotion that passed the gate. */
     void promote(Promotion promotion) {
         Candidate successor = promotion.candidate();
-        cases.replaceAll((id, file) -> file.aged());
+        cases.replaceAll((id, file) -> file.with(file.evidence().aged()));
         // Changes that came or went with a recalled ancestor are answered for by the change that recalled it.
         cases.keySet().removeAll(promotion.movedFrom(champion));
         promotion.winners().forEach(winner -> file(winner, !winner.option().rollback()));

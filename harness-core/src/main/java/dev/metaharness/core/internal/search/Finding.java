@@ -1,6 +1,7 @@
 package dev.metaharness.core.internal.search;
 
 import dev.metaharness.core.internal.stats.Belief;
+import dev.metaharness.core.internal.stats.Normal;
 import dev.metaharness.core.internal.stats.Reading;
 import java.util.Map;
 
@@ -65,8 +66,14 @@ record Finding(Option option, Belief belief, Map<String, Reading> costs, double 
             return false;
         }
         return option.rollback()
-                ? worth() > 0 || chance() < DROP_BELOW
-                : worth() > MARGIN_IN_ERRORS * belief.effect().deviation() && chance() > KEEP_ABOVE;
+                ? worth() > 0 || chance() < DROP_BELOW || regresses()
+                : worth() > MARGIN_IN_ERRORS * belief.effect().deviation() && chance() > KEEP_ABOVE && !regresses();
+    }
+
+    /** No good track record keeps a change in that the held-out tasks themselves speak against. */
+    private boolean regresses() {
+        Normal measured = belief.evidence().heldOut().normal();
+        return measured.mean() + measured.deviation() < bar();
     }
 
     /** Whether the change, if it is left out now, is not worth another round. */

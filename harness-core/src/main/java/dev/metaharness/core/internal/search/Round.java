@@ -1,6 +1,5 @@
 package dev.metaharness.core.internal.search;
 
-import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Lists;
@@ -20,6 +19,9 @@ final class Round {
     private static final double MOST_FOR_PROBES = 0.6;
     private static final double FOR_THE_GATE = 0.05;
     private static final double FOR_ATTRIBUTION = 0.04;
+
+    /** With this many rollouts for each held-out task, an audit need not lean on old evidence. */
+    private static final int AMPLE_PER_TASK = 10;
 
     private final Lab lab;
     private final Notes notes;
@@ -79,8 +81,12 @@ final class Round {
         Allowance allowance =
                 new Allowance(lab, plan.allowance(gathered.changes().size(), gathered.ranOut()));
         Vitals vitals = new Vitals(lab, survey);
-        Optional<Option> due = docket.audit();
-        List<Option> options = lineUp(due, vitals);
+        // Once a review has had its say, what is left goes to settling the kept changes one by one.
+        boolean settling = gathered.changes().isEmpty() && notes.justReviewed();
+        boolean alone =
+                settling && allowance.size() >= AMPLE_PER_TASK * lab.heldOut().size();
+        Optional<Option> due = docket.audit(alone);
+        List<Option> options = sound(alone && due.isPresent() ? List.of(due.get()) : lineUp(due), vitals);
         if (options.isEmpty()) {
             return;
         }
@@ -104,12 +110,12 @@ final class Round {
         Attributor attributor = new Attributor(
                 lab, trials.findings(), survey.covered(), new Allowance(lab, forAttribution + spare / 2.0));
         attributor.run();
-        record(trials.findings(), audited, attributor, attempts);
+        record(trials.findings(), settling ? audited : Set.of(), attributor, attempts);
     }
 
-    private void record(List<Finding> findings, Set<Option> audited, Attributor attributor, List<Promotion> attempts) {
+    private void record(List<Finding> findings, Set<Option> settled, Attributor attributor, List<Promotion> attempts) {
         docket.hear(findings);
-        audited.forEach(option -> docket.audited(option.id()));
+        settled.forEach(option -> docket.audited(option.id()));
         for (Finding finding : findings) {
             rulings.hear(finding, attributor.of(finding.option()));
             if (finding.saves() && !finding.wins() && !finding.option().rollback()) {
@@ -126,18 +132,22 @@ final class Round {
         }
     }
 
-    /** Returns the options to screen: all that are open and not broken, less old ones that would only crowd the new. */
-    private List<Option> lineUp(Optional<Option> audited, Vitals vitals) {
+    /** Returns the options to screen: all that are open, less old ones that would only crowd the new. */
+    private List<Option> lineUp(Optional<Option> audited) {
         List<Option> additions = docket.additions();
         List<Option> unheard = additions.stream().filter(Option::isNew).toList();
-        List<Option> options = Streams.concat(
-                        additions.stream(), audited.stream(), docket.doubtful(additions.size()).stream())
+        return Streams.concat(additions.stream(), audited.stream(), docket.doubtful(additions.size()).stream())
                 .distinct()
                 .filter(option -> unheard.isEmpty()
                         || unheard.stream().anyMatch(fresh -> !fresh.patch().conflictsWith(option.patch())))
-                .collect(toCollection(ArrayList::new));
+                .toList();
+    }
+
+    /** Returns the options that are not broken. A rollback that breaks the champion shows that its change is needed. */
+    private List<Option> sound(List<Option> candidates, Vitals vitals) {
+        List<Option> options = new ArrayList<>(candidates);
         vitals.examine(Lists.transform(options, Option::alone));
-        for (Option option : List.copyOf(options)) {
+        for (Option option : candidates) {
             vitals.ailment(option.alone()).ifPresent(ailment -> {
                 options.remove(option);
                 if (option.rollback()) {

@@ -19,6 +19,8 @@ final class Survey {
     private static final int FIRST_STEP = 8;
 
     private static final double LEAST_NOISE = 0.01;
+    /** Under a deterministic evaluator, two harnesses differ only on the few tasks that a change acts on. */
+    private static final double EXACT_SHARE = 0.25;
 
     private final Lab lab;
     private final Version champion;
@@ -76,7 +78,11 @@ final class Survey {
                 .toArray();
         return firsts.length < 2
                 ? LEAST_NOISE
-                : Math.max(LEAST_NOISE, 2 * Variance.of(firsts).getAsDouble());
+                : Math.max(
+                        LEAST_NOISE,
+                        (lab.isExact() ? EXACT_SHARE : 1)
+                                * 2
+                                * Variance.of(firsts).getAsDouble());
     }
 
     /** Returns the champion's mean score and costs. */

@@ -173,7 +173,7 @@ final class Trials {
                 options.stream().map(this::factor).toList(),
                 rows.stream().map(Row::contrast).toList(),
                 trackRecord,
-                assumedNoise);
+                new ScoreRegression.Noise(assumedNoise, lab.isExact()));
         Map<String, List<Reading>> costs = lab.objectives().stream().collect(toMap(Objective::name, this::fitCost));
         noise = fit.noise();
         findings = IntStream.range(0, options.size())
@@ -185,7 +185,7 @@ final class Trials {
                                     .file()
                                     .costs()
                                     .getOrDefault(name, Reading.NONE)
-                                    .then(readings.get(i))));
+                                    .then(readings.get(i), lab.isExact())));
                     return new Finding(options.get(i), fit.beliefs().get(i), own, lab.acceptableLoss());
                 })
                 .toList();

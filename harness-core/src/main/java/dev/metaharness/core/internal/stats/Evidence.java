@@ -7,6 +7,7 @@ package dev.metaharness.core.internal.stats;
  */
 public record Evidence(double share, Shortfall shortfall, Reading claimed, Reading unclaimed, Reading heldOut) {
     private static final double DRIFT_PER_PROMOTION = 0.15;
+    private static final double DRIFT_IN_AN_AUDIT = 3;
 
     public static Evidence none(double share) {
         return new Evidence(share, Shortfall.NONE, Reading.NONE, Reading.NONE, Reading.NONE);
@@ -20,18 +21,26 @@ public record Evidence(double share, Shortfall shortfall, Reading claimed, Readi
         return new Evidence(share, measured, claimed, unclaimed, heldOut);
     }
 
-    Evidence then(Reading onClaimed, Reading onUnclaimed, Reading onHeldOut) {
+    Evidence then(Reading onClaimed, Reading onUnclaimed, Reading onHeldOut, boolean exact) {
         return new Evidence(
-                share, shortfall, claimed.then(onClaimed), unclaimed.then(onUnclaimed), heldOut.then(onHeldOut));
+                share,
+                shortfall,
+                claimed.then(onClaimed, exact),
+                unclaimed.then(onUnclaimed, exact),
+                heldOut.then(onHeldOut, exact));
     }
 
     /** Returns what this is still worth now that other changes have been promoted. */
     public Evidence aged() {
-        return new Evidence(
-                share,
-                shortfall,
-                claimed.aged(DRIFT_PER_PROMOTION),
-                unclaimed.aged(DRIFT_PER_PROMOTION),
-                heldOut.aged(DRIFT_PER_PROMOTION));
+        return aged(DRIFT_PER_PROMOTION);
+    }
+
+    /** Returns this as a mere hint, for an audit that can afford to find out afresh. */
+    public Evidence doubted() {
+        return aged(DRIFT_IN_AN_AUDIT);
+    }
+
+    private Evidence aged(double drift) {
+        return new Evidence(share, shortfall, claimed.aged(drift), unclaimed.aged(drift), heldOut.aged(drift));
     }
 }

@@ -11,8 +11,12 @@ public record Reading(double mean, double precision, int tasks) {
 
     private static final double CONTRADICTION_IN_ERRORS = 3;
 
-    /** Pools a later reading with this one, or takes its word alone if the effect has plainly changed. */
-    public Reading then(Reading later) {
+    /**
+     * Pools a later reading with this one, or takes its word alone if the effect has plainly changed.
+     *
+     * @param exact whether the evaluator is deterministic, so that reading the same tasks again adds no certainty
+     */
+    public Reading then(Reading later, boolean exact) {
         if (precision == 0 || later.precision == 0) {
             return precision == 0 ? later : this;
         }
@@ -21,7 +25,9 @@ public record Reading(double mean, double precision, int tasks) {
         }
         double total = precision + later.precision;
         return new Reading(
-                (mean * precision + later.mean * later.precision) / total, total, Math.max(tasks, later.tasks));
+                (mean * precision + later.mean * later.precision) / total,
+                exact ? Math.max(precision, later.precision) : total,
+                Math.max(tasks, later.tasks));
     }
 
     /** Returns this reading allowing for a drift of the effect, by about this share of its size, since it was taken. */

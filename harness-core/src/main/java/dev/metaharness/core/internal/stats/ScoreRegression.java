@@ -30,12 +30,15 @@ public final class ScoreRegression {
      */
     public record Factor(Set<String> claimedTasks, Evidence earlier, boolean isNew) {}
 
+    /** What is taken for granted beforehand: the variance of a contrast, and whether repeats would score the same. */
+    public record Noise(double variance, boolean exact) {}
+
     /** A belief for each factor, and the variance of one held-out contrast. */
     public record Fit(List<Belief> beliefs, double noise) {}
 
     private final List<Factor> factors;
     private final TrackRecord record;
-    private final double assumedNoise;
+    private final Noise assumed;
     private final List<Contrast> contrasts;
     private final List<Map<Stratum, Column>> columns = new ArrayList<>();
     /** In a mix, others that fix the same tasks mask a claim. That is allowed for, but is no evidence against it. */
@@ -43,11 +46,11 @@ public final class ScoreRegression {
 
     private final double[] residuals;
 
-    private ScoreRegression(List<Factor> factors, List<Contrast> contrasts, TrackRecord record, double assumedNoise) {
+    private ScoreRegression(List<Factor> factors, List<Contrast> contrasts, TrackRecord record, Noise assumed) {
         this.factors = factors;
         this.contrasts = contrasts;
         this.record = record;
-        this.assumedNoise = assumedNoise;
+        this.assumed = assumed;
         this.claimedInMixes = Stream.generate(Column::new).limit(factors.size()).toList();
         this.residuals = contrasts.stream().mapToDouble(Contrast::difference).toArray();
         factors.forEach(factor ->
@@ -65,8 +68,8 @@ public final class ScoreRegression {
         }
     }
 
-    public static Fit fit(List<Factor> factors, List<Contrast> contrasts, TrackRecord record, double assumedNoise) {
-        return new ScoreRegression(factors, contrasts, record, assumedNoise).fit();
+    public static Fit fit(List<Factor> factors, List<Contrast> contrasts, TrackRecord record, Noise assumed) {
+        return new ScoreRegression(factors, contrasts, record, assumed).fit();
     }
 
     private Fit fit() {
@@ -85,7 +88,8 @@ public final class ScoreRegression {
                     .then(
                             column(i, Stratum.CLAIMED).read(residuals, heldInNoise),
                             column(i, Stratum.UNCLAIMED).read(residuals, heldInNoise),
-                            column(i, Stratum.HELD_OUT).read(residuals, heldOutNoise));
+                            column(i, Stratum.HELD_OUT).read(residuals, heldOutNoise),
+                            assumed.exact());
             Belief belief = new Belief(evidence, learned);
             Column masked = claimedInMixes.get(i);
             Normal alone = belief.effectOn(Stratum.CLAIMED);
@@ -108,7 +112,7 @@ public final class ScoreRegression {
     }
 
     private double noise(boolean heldOut) {
-        double squares = ASSUMED_ROWS * assumedNoise;
+        double squares = ASSUMED_ROWS * assumed.variance();
         double rows = ASSUMED_ROWS;
         for (int row = 0; row < residuals.length; row++) {
             if (contrasts.get(row).heldOut() == heldOut) {

@@ -37,7 +37,7 @@ class RegressionTest {
                 Collections.nCopies(EFFECTS.length, new ScoreRegression.Factor(Set.of(), Evidence.none(0), true)),
                 contrasts(2_500, 0.5),
                 TrackRecord.NONE,
-                0.01);
+                new ScoreRegression.Noise(0.01, false));
 
         assertThat(fit.noise()).isCloseTo(0.25, within(0.02));
         assertThat(fit.beliefs().stream()
@@ -61,7 +61,8 @@ class RegressionTest {
         Function<Double, TrackRecord> carryingOver = effect -> TrackRecord.NONE.plus(Collections.nCopies(
                 20,
                 new Belief(
-                        probed.then(Reading.NONE, Reading.NONE, new Reading(effect, 20_000, 500)), TrackRecord.NONE)));
+                        probed.then(Reading.NONE, Reading.NONE, new Reading(effect, 20_000, 500), false),
+                        TrackRecord.NONE)));
 
         assertThat(new Belief(probed, carryingOver.apply(0.08)).probabilityAbove(Belief.TRIVIAL))
                 .isGreaterThan(0.7);
@@ -73,7 +74,8 @@ class RegressionTest {
     void aLaterReadingIsPooledUnlessItContradicts() {
         Reading old = new Reading(0.10, 10_000, 80);
 
-        assertThat(old.then(new Reading(0.12, 10_000, 80)).mean()).isCloseTo(0.11, within(1e-9));
-        assertThat(old.then(new Reading(0.00, 10_000, 80)).mean()).isZero();
+        assertThat(old.then(new Reading(0.12, 10_000, 80), false).mean()).isCloseTo(0.11, within(1e-9));
+        assertThat(old.then(new Reading(0.00, 10_000, 80), false).mean()).isZero();
+        assertThat(old.then(old, true)).isEqualTo(old);
     }
 }
