@@ -30,6 +30,7 @@ import java.util.stream.IntStream;
 /** The paired rollouts of one round's screen, and the findings that follow from them. */
 final class Trials {
     private static final double TOO_UNLIKELY = 1e-3;
+    private static final int FEW_OPTIONS = 3;
 
     /** Two mixes to compare on some tasks. */
     record Duel(Mixer.Mix left, Mixer.Mix right, List<Task> tasks) {}
@@ -173,7 +174,7 @@ final class Trials {
                 options.stream().map(this::factor).toList(),
                 rows.stream().map(Row::contrast).toList(),
                 trackRecord,
-                new ScoreRegression.Noise(assumedNoise, lab.isExact()));
+                new ScoreRegression.Noise(assumedNoise, repeatsItself()));
         Map<String, List<Reading>> costs = lab.objectives().stream().collect(toMap(Objective::name, this::fitCost));
         noise = fit.noise();
         findings = IntStream.range(0, options.size())
@@ -185,10 +186,15 @@ final class Trials {
                                     .file()
                                     .costs()
                                     .getOrDefault(name, Reading.NONE)
-                                    .then(readings.get(i), lab.isExact())));
+                                    .then(readings.get(i), repeatsItself())));
                     return new Finding(options.get(i), fit.beliefs().get(i), own, lab.acceptableLoss());
                 })
                 .toList();
+    }
+
+    /** Whether these rollouts are likely to be those of an earlier round again. Many options make ever new mixes. */
+    private boolean repeatsItself() {
+        return lab.isExact() && options.size() <= FEW_OPTIONS;
     }
 
     private ScoreRegression.Factor factor(Option option) {

@@ -21,13 +21,13 @@ public record Evidence(double share, Shortfall shortfall, Reading claimed, Readi
         return new Evidence(share, measured, claimed, unclaimed, heldOut);
     }
 
-    Evidence then(Reading onClaimed, Reading onUnclaimed, Reading onHeldOut, boolean exact) {
+    Evidence then(Reading onClaimed, Reading onUnclaimed, Reading onHeldOut, boolean overlapping) {
         return new Evidence(
                 share,
                 shortfall,
-                claimed.then(onClaimed, exact),
-                unclaimed.then(onUnclaimed, exact),
-                heldOut.then(onHeldOut, exact));
+                claimed.then(onClaimed, overlapping),
+                unclaimed.then(onUnclaimed, overlapping),
+                heldOut.then(onHeldOut, overlapping));
     }
 
     /** Returns what this is still worth now that other changes have been promoted. */

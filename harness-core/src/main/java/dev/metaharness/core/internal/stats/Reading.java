@@ -14,9 +14,9 @@ public record Reading(double mean, double precision, int tasks) {
     /**
      * Pools a later reading with this one, or takes its word alone if the effect has plainly changed.
      *
-     * @param exact whether the evaluator is deterministic, so that reading the same tasks again adds no certainty
+     * @param overlapping whether the two may rest on the very same rollouts, so that the later adds no certainty
      */
-    public Reading then(Reading later, boolean exact) {
+    public Reading then(Reading later, boolean overlapping) {
         if (precision == 0 || later.precision == 0) {
             return precision == 0 ? later : this;
         }
@@ -26,7 +26,7 @@ public record Reading(double mean, double precision, int tasks) {
         double total = precision + later.precision;
         return new Reading(
                 (mean * precision + later.mean * later.precision) / total,
-                exact ? Math.max(precision, later.precision) : total,
+                overlapping ? Math.max(precision, later.precision) : total,
                 Math.max(tasks, later.tasks));
     }
 

@@ -30,8 +30,8 @@ public final class ScoreRegression {
      */
     public record Factor(Set<String> claimedTasks, Evidence earlier, boolean isNew) {}
 
-    /** What is taken for granted beforehand: the variance of a contrast, and whether repeats would score the same. */
-    public record Noise(double variance, boolean exact) {}
+    /** What is taken for granted beforehand: the variance of a contrast, and whether the contrasts may repeat earlier evidence. */
+    public record Noise(double variance, boolean overlapping) {}
 
     /** A belief for each factor, and the variance of one held-out contrast. */
     public record Fit(List<Belief> beliefs, double noise) {}
@@ -89,7 +89,7 @@ public final class ScoreRegression {
                             column(i, Stratum.CLAIMED).read(residuals, heldInNoise),
                             column(i, Stratum.UNCLAIMED).read(residuals, heldInNoise),
                             column(i, Stratum.HELD_OUT).read(residuals, heldOutNoise),
-                            assumed.exact());
+                            assumed.overlapping());
             Belief belief = new Belief(evidence, learned);
             Column masked = claimedInMixes.get(i);
             Normal alone = belief.effectOn(Stratum.CLAIMED);
