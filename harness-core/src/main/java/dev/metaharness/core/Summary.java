@@ -92,16 +92,16 @@ final class Summary {
     }
 
     private static String cost(String name, Comparison.Cost cost, Verdict verdict) {
-        String seed = "Mean " + name + ": seed " + amount(cost.seed());
+        String seed = "Mean " + name + ": seed " + Points.amount(cost.seed());
         return verdict == Verdict.NO_CHANGE
                 ? seed
                 : format(
                         "%s, champion %s, saving %s (%s to %s)",
                         seed,
-                        amount(cost.champion()),
-                        amount(cost.saving().value()),
-                        amount(cost.saving().low()),
-                        amount(cost.saving().high()));
+                        Points.amount(cost.champion()),
+                        Points.amount(cost.saving().value()),
+                        Points.amount(cost.saving().low()),
+                        Points.amount(cost.saving().high()));
     }
 
     private static String tally(Result result) {
@@ -130,10 +130,6 @@ final class Summary {
                         hypothesis,
                         change.decision().reason())
                 .replaceAll("\\p{Cc}+", " ");
-    }
-
-    private static String amount(double value) {
-        return new BigDecimal(value, new MathContext(4)).stripTrailingZeros().toPlainString();
     }
 
     @FormatMethod

@@ -1,5 +1,6 @@
 package dev.metaharness.core;
 
+import static java.nio.charset.StandardCharsets.UTF_16;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
@@ -8,6 +9,7 @@ import dev.metaharness.api.Budget;
 import dev.metaharness.api.Decision;
 import dev.metaharness.api.EditSurface;
 import dev.metaharness.api.Harness;
+import dev.metaharness.api.HarnessFile;
 import dev.metaharness.api.Score;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -59,6 +61,14 @@ class ProposersTest {
                         .seed(Toy.SEED.with("settings", text.replace("\\n", "\n")))
                         .proposer(Proposers.parameters())::run)
                 .hasMessageContaining(complaint);
+    }
+
+    @Test
+    void declarationsInAnotherEncodingAreNotPassedOver() {
+        Harness seed = Toy.SEED.with("a", SETTINGS).with("b", HarnessFile.of(SETTINGS.getBytes(UTF_16), false));
+
+        assertThatThrownBy(Toy.builder().seed(seed).proposer(Proposers.parameters())::run)
+                .hasMessageContaining("b declares parameters but is not UTF-8");
     }
 
     private static MetaHarness.Builder learningFromExamples(EditSurface surface) {

@@ -8,11 +8,13 @@ import dev.metaharness.api.Decision;
 import dev.metaharness.api.EditSurface;
 import dev.metaharness.api.Evaluator;
 import dev.metaharness.api.Harness;
+import dev.metaharness.api.HarnessFile;
 import dev.metaharness.api.Proposal;
 import dev.metaharness.api.Score;
 import dev.metaharness.api.Task;
 import dev.metaharness.api.Trial;
 import java.io.IOException;
+import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,6 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Promise 2: the proposer cannot reach the referee, and the real diff is checked before anything is paid for. */
 class SealedRefereeTest {
@@ -163,6 +166,21 @@ class SealedRefereeTest {
                         checkState(!Toy.says(harness, "syntax error"), "line 1");
                     }
                 });
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"ISO-8859-1", "UTF-16"})
+    void marksProtectAFileInAnyEncoding(String charset) {
+        HarnessFile marked =
+                HarnessFile.of("caf\u00e9\nEDIT-START\nEDIT-END\n".getBytes(Charset.forName(charset)), false);
+
+        Result result = Toy.builder()
+                .seed(Toy.SEED.with("policy.md", marked))
+                .proposer(Toy.offering(
+                        Proposal.builder().write("policy.md", "fix 4").hypothesis("all new")))
+                .run();
+
+        assertThat(Toy.named(result, "all new").decision().reason()).contains("outside its EDIT-START");
     }
 
     @Test

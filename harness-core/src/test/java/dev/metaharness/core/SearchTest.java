@@ -343,6 +343,17 @@ class SearchTest {
     }
 
     @Test
+    void asksAProposerThatWaitsForVerdictsAgainOnceTheyAreIn() {
+        Proposer patient = context -> context.history().stream()
+                        .anyMatch(candidate -> candidate.decision().status() == Status.UNDECIDED)
+                ? List.of()
+                : Toy.offering(context.history().size() == 1 ? Toy.change("ponder") : Toy.fix(4))
+                        .propose(context);
+
+        assertThat(Toy.kept(Toy.builder().proposer(patient).run())).containsExactly("fix 4");
+    }
+
+    @Test
     void stopsEarlyWhenTheProposerRunsDry() {
         Result result = Toy.builder().budget(Budget.rollouts(1_000_000)).run();
 

@@ -2,15 +2,16 @@ package dev.metaharness.core.internal.propose;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import com.google.common.base.Splitter;
 import dev.metaharness.api.Fault;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A setting that a harness declares with a {@code @tune} comment on the line above it. */
 record Parameter(String path, int line, String name, String value, Domain domain) {
+    private static final Pattern LINE = Pattern.compile("[^\\r\\n]*(\\r\\n|\\r|\\n|$)");
     private static final Pattern MARK = Pattern.compile("^\\s*(?:#|//|;|!|--)+\\s*@tune\\b(.*)$", Pattern.DOTALL);
     private static final Pattern SETTING = Pattern.compile(
             "(?<before>\\s*(?<name>[^=:#]+?)\\s*[=:]\\s*(?<quote>[\"']?))(?<value>.*?)(?<after>\\k<quote>[,;]?(\\s+(#|//).*)?\\s*)",
@@ -46,10 +47,10 @@ record Parameter(String path, int line, String name, String value, Domain domain
         Matcher setting = SETTING.matcher(lines.get(line));
         checkArgument(setting.matches(), "This is not the text that the parameter came from");
         lines.set(line, setting.group("before") + newValue + setting.group("after"));
-        return String.join("\n", lines);
+        return String.join("", lines);
     }
 
     private static List<String> lines(String text) {
-        return Splitter.on('\n').splitToList(text);
+        return LINE.matcher(text).results().map(MatchResult::group).toList();
     }
 }

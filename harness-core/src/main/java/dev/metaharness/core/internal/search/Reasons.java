@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 import com.google.common.primitives.Doubles;
 import dev.metaharness.core.internal.stats.Belief;
 import dev.metaharness.core.internal.stats.Points;
-import java.util.Locale;
 import java.util.StringJoiner;
 
 /** Puts findings into words, for the proposer and for people. Nothing here speaks of a single held-out task. */
@@ -28,7 +27,7 @@ final class Reasons {
 
         finding.costs().forEach((name, cost) -> {
             if (cost.precision() > 0) {
-                reason.add(String.format(Locale.ROOT, "%s %+.4g", name, cost.mean()));
+                reason.add(name + " " + (cost.mean() > 0 ? "+" : "") + Points.amount(cost.mean()));
             }
         });
         return reason.toString();

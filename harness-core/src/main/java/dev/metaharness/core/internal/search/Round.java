@@ -1,27 +1,17 @@
 package dev.metaharness.core.internal.search;
 
-import static java.util.stream.Collectors.toSet;
-
-import com.google.common.collect.Lists;
-import com.google.common.collect.Streams;
 import dev.metaharness.api.Candidate;
 import dev.metaharness.core.internal.lab.Lab;
 import dev.metaharness.core.internal.lab.OutOfBudget;
 import dev.metaharness.core.internal.lab.Search;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** One round of the default search: survey, gather, check, probe and screen, gate, attribute. */
+/** One round of the default search: survey, gather, probe, screen, gate, attribute. */
 final class Round {
     private static final double MOST_FOR_PROBES = 0.6;
     private static final double FOR_THE_GATE = 0.05;
     private static final double FOR_ATTRIBUTION = 0.04;
-
-    /** With this many rollouts for each held-out task, an audit need not lean on old evidence. */
-    private static final int AMPLE_PER_TASK = 10;
 
     private final Lab lab;
     private final Notes notes;
@@ -49,22 +39,16 @@ final class Round {
             boolean asks = lab.hasPaidProposals()
                     || (plan.width() > 0 && !incumbent.id().equals(notes.dryFor()));
             Gathering gathered = asks ? gather(plan, earlier) : Gathering.NOTHING;
+            if (!docket.hasUnfinishedBusiness() && (asks || lab.proposalsLeft() == 0)) {
+                return stop(asks ? "the proposer has nothing new" : "the proposal budget is spent");
+            }
             judge(plan, gathered);
-            return gathered.changes().isEmpty()
-                    ? concludeReview(plan)
-                    : conclude(docket.notes(null, notes.usedAtReview(), false), null);
+            return conclude(
+                    gathered.changes().isEmpty() ? afterReview(plan) : docket.notes(null, notes.usedAtReview(), false),
+                    null);
         } catch (OutOfBudget e) {
-            return conclude(docket.notes(null, notes.usedAtReview(), notes.justReviewed()), e.reason());
+            return stop(e.reason());
         }
-    }
-
-    private Search.Conclusion concludeReview(Plan plan) {
-        boolean dry = plan.width() > 0;
-        boolean done =
-                (dry || lab.proposalsLeft() == 0) && champion.equals(incumbent) && !docket.hasUnfinishedBusiness();
-        String stop = !done ? null : dry ? "the proposer has nothing new" : "the proposal budget is spent";
-        // A run that is extended asks the proposer again.
-        return conclude(docket.notes(dry && !done ? incumbent.id() : null, lab.rolloutsUsed(), true), stop);
     }
 
     private Gathering gather(Plan plan, List<Candidate> earlier) {
@@ -81,41 +65,40 @@ final class Round {
         Allowance allowance =
                 new Allowance(lab, plan.allowance(gathered.changes().size(), gathered.ranOut()));
         Vitals vitals = new Vitals(lab, survey);
-        // Once a review has had its say, what is left goes to settling the kept changes one by one.
-        boolean settling = gathered.changes().isEmpty() && notes.justReviewed();
-        boolean alone =
-                settling && allowance.size() >= AMPLE_PER_TASK * lab.heldOut().size();
-        Optional<Option> due = docket.audit(alone);
-        List<Option> options = sound(alone && due.isPresent() ? List.of(due.get()) : lineUp(due), vitals);
+        LineUp lineUp =
+                LineUp.of(lab, docket, vitals, gathered.changes().isEmpty() && notes.justReviewed(), allowance.size());
+        List<Option> options = lineUp.options();
         if (options.isEmpty()) {
             return;
         }
-        Set<Option> audited = due.filter(options::contains).stream().collect(toSet());
+        double forTheGate = Promotion.needsPairs(options)
+                ? Math.max(Promotion.LEAST_ROLLOUTS, (int) (allowance.size() * FOR_THE_GATE))
+                : 0;
+        double forAttribution = (int) (allowance.size() * FOR_ATTRIBUTION);
+        Allowance measuring = new Allowance(lab, allowance.left() - forTheGate - forAttribution);
+
         Mixer mixer = new Mixer(lab, options);
         Trials trials = new Trials(lab, options, mixer, vitals, notes.trackRecord(), survey.assumedNoise());
-        int forTheGate = !Promotion.needsPairs(options)
-                ? 0
-                : Math.max(Promotion.LEAST_ROLLOUTS, (int) (allowance.size() * FOR_THE_GATE));
-        int forAttribution = (int) (allowance.size() * FOR_ATTRIBUTION);
-
-        Allowance measuring = new Allowance(lab, allowance.left() - forTheGate - forAttribution);
-        new Probe(lab, trials, mixer).run(audited, new Allowance(lab, measuring.size() * MOST_FOR_PROBES));
-        new Screen(lab, trials, mixer, plan, measuring).run(!audited.isEmpty());
-
+        new Probe(lab, trials, mixer).run(lineUp.audited(), new Allowance(lab, measuring.size() * MOST_FOR_PROBES));
+        new Screen(lab, trials, mixer, plan, measuring).run(!lineUp.audited().isEmpty());
         RepeatTest.onDifferences(lab, trials.differingPairs());
 
         // What one-at-a-time rounds leave over is worth more to the next change.
-        int spare = plan.serial() && !gathered.ranOut() ? 0 : measuring.left();
-        List<Promotion> attempts = Promotion.attempt(lab, trials.findings(), mixer, forTheGate + spare / 8);
+        double spare = plan.serial() && !gathered.ranOut() ? 0 : measuring.left();
+        List<Promotion> attempts = Promotion.attempt(lab, trials.findings(), mixer, (int) (forTheGate + spare / 8));
         Attributor attributor = new Attributor(
-                lab, trials.findings(), survey.covered(), new Allowance(lab, forAttribution + spare / 2.0));
+                lab, trials.findings(), survey.covered(), new Allowance(lab, forAttribution + spare / 2));
         attributor.run();
-        record(trials.findings(), settling ? audited : Set.of(), attributor, attempts);
+
+        record(lineUp, trials.findings(), attributor);
+        attempts.forEach(this::record);
     }
 
-    private void record(List<Finding> findings, Set<Option> settled, Attributor attributor, List<Promotion> attempts) {
+    private void record(LineUp lineUp, List<Finding> findings, Attributor attributor) {
         docket.hear(findings);
-        settled.forEach(option -> docket.audited(option.id()));
+        if (lineUp.settles()) {
+            lineUp.audited().forEach(option -> docket.audited(option.id()));
+        }
         for (Finding finding : findings) {
             rulings.hear(finding, attributor.of(finding.option()));
             if (finding.saves() && !finding.wins() && !finding.option().rollback()) {
@@ -123,41 +106,24 @@ final class Round {
                         finding, incumbent, lab.enter(finding.option().alone()));
             }
         }
-        for (Promotion attempt : attempts) {
-            rulings.decide(attempt, incumbent);
-            if (attempt.passed()) {
-                docket.promote(attempt);
-                champion = attempt.candidate();
-            }
+    }
+
+    private void record(Promotion attempt) {
+        rulings.decide(attempt, incumbent);
+        if (attempt.passed()) {
+            docket.promote(attempt);
+            champion = attempt.candidate();
         }
     }
 
-    /** Returns the options to screen: all that are open, less old ones that would only crowd the new. */
-    private List<Option> lineUp(Optional<Option> audited) {
-        List<Option> additions = docket.additions();
-        List<Option> unheard = additions.stream().filter(Option::isNew).toList();
-        return Streams.concat(additions.stream(), audited.stream(), docket.doubtful(additions.size()).stream())
-                .distinct()
-                .filter(option -> unheard.isEmpty()
-                        || unheard.stream().anyMatch(fresh -> !fresh.patch().conflictsWith(option.patch())))
-                .toList();
+    /** A proposer that had nothing is left in peace until there is a new champion, or every verdict is in. */
+    private Notes afterReview(Plan plan) {
+        boolean dry = plan.width() > 0 && docket.hasUnfinishedBusiness();
+        return docket.notes(dry ? incumbent.id() : null, lab.rolloutsUsed(), true);
     }
 
-    /** Returns the options that are not broken. A rollback that breaks the champion shows that its change is needed. */
-    private List<Option> sound(List<Option> candidates, Vitals vitals) {
-        List<Option> options = new ArrayList<>(candidates);
-        vitals.examine(Lists.transform(options, Option::alone));
-        for (Option option : candidates) {
-            vitals.ailment(option.alone()).ifPresent(ailment -> {
-                options.remove(option);
-                if (option.rollback()) {
-                    docket.audited(option.id());
-                } else {
-                    docket.reject(option.id(), ailment);
-                }
-            });
-        }
-        return options;
+    private Search.Conclusion stop(String reason) {
+        return conclude(docket.notes(null, notes.usedAtReview(), notes.justReviewed()), reason);
     }
 
     private Search.Conclusion conclude(Notes next, @Nullable String stop) {

@@ -1,6 +1,9 @@
 package dev.metaharness.core.internal.stats;
 
 import dev.metaharness.api.Estimate;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.math.RoundingMode;
 import java.util.Locale;
 
 /** Scores as people read them: in points, from 0 to 100. */
@@ -14,6 +17,15 @@ public final class Points {
     public static String signed(double difference) {
         // Rounded first, so that a tiny loss is not shown as "-0.0".
         return String.format(Locale.ROOT, "%+.1f", Math.round(1000 * difference) / 10.0);
+    }
+
+    /** Returns a cost, in its own unit, to four digits and without the dust that a regression leaves on a zero. */
+    public static String amount(double cost) {
+        return BigDecimal.valueOf(cost)
+                .setScale(9, RoundingMode.HALF_UP)
+                .round(new MathContext(4))
+                .stripTrailingZeros()
+                .toPlainString();
     }
 
     public static String signed(Estimate estimate) {
