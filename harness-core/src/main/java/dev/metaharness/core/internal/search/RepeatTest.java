@@ -8,13 +8,10 @@ import dev.metaharness.api.Task;
 import dev.metaharness.core.internal.journal.Entry;
 import dev.metaharness.core.internal.lab.Lab;
 import dev.metaharness.core.internal.lab.Version;
-import dev.metaharness.core.internal.stats.Seeds;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 
 /** Finds out whether the evaluator is deterministic, by repeating a few rollouts until one differs. */
@@ -52,23 +49,20 @@ final class RepeatTest {
     }
 
     /** The second look. If a few tasks are flaky, it is on those that two harnesses will have differed. */
-    static void onDifferences(Lab lab, List<Lab.Pair> differing) {
-        if (lab.repeatability() != Entry.Repeatability.LIKELY_EXACT
-                || differing.isEmpty()
-                || lab.rolloutsLeft() < 2 * REPEATS) {
+    static void onDifferences(Lab lab, Trials trials) {
+        if (lab.repeatability() != Entry.Repeatability.LIKELY_EXACT || lab.rolloutsLeft() < 2 * REPEATS) {
             return;
         }
-        Map<Task, Lab.Matchup> byTask = new LinkedHashMap<>();
-        Seeds.shuffled(differing, lab.random())
-                .forEach(pair -> byTask.putIfAbsent(pair.matchup().task(), pair.matchup()));
-        List<Lab.Solo> solos = byTask.values().stream()
+        List<Lab.Solo> solos = trials.differences(REPEATS / 2).stream()
                 .flatMap(matchup -> Stream.of(
                         new Lab.Solo(matchup.left(), matchup.task()), new Lab.Solo(matchup.right(), matchup.task())))
                 .toList();
-        lab.found(
-                allAgree(lab, Iterables.limit(Iterables.cycle(solos), REPEATS))
-                        ? Entry.Repeatability.EXACT
-                        : Entry.Repeatability.NOISY);
+        if (!solos.isEmpty()) {
+            lab.found(
+                    allAgree(lab, Iterables.limit(Iterables.cycle(solos), REPEATS))
+                            ? Entry.Repeatability.EXACT
+                            : Entry.Repeatability.NOISY);
+        }
     }
 
     private static boolean allAgree(Lab lab, Iterable<Lab.Solo> solos) {

@@ -81,7 +81,7 @@ final class Round {
         Trials trials = new Trials(lab, options, mixer, vitals, notes.trackRecord(), survey.assumedNoise());
         new Probe(lab, trials, mixer).run(lineUp.audited(), new Allowance(lab, measuring.size() * MOST_FOR_PROBES));
         new Screen(lab, trials, mixer, plan, measuring).run(!lineUp.audited().isEmpty());
-        RepeatTest.onDifferences(lab, trials.differingPairs());
+        RepeatTest.onDifferences(lab, trials);
 
         // What one-at-a-time rounds leave over is worth more to the next change.
         double spare = plan.serial() && !gathered.ranOut() ? 0 : measuring.left();

@@ -13,10 +13,10 @@ import dev.metaharness.core.internal.stats.CostRegression;
 import dev.metaharness.core.internal.stats.Evidence;
 import dev.metaharness.core.internal.stats.Reading;
 import dev.metaharness.core.internal.stats.ScoreRegression;
+import dev.metaharness.core.internal.stats.Seeds;
 import dev.metaharness.core.internal.stats.Shortfall;
 import dev.metaharness.core.internal.stats.TrackRecord;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
@@ -27,28 +27,26 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 
-/** The paired rollouts of one round's screen, and the findings that follow from them. */
+/** The paired rollouts of one round, and the findings that follow from them. */
 final class Trials {
-    private static final double TOO_UNLIKELY = 1e-3;
     private static final int FEW_OPTIONS = 3;
 
     /** Two mixes to compare on some tasks. */
     record Duel(Mixer.Mix left, Mixer.Mix right, List<Task> tasks) {}
 
-    private record Row(Duel duel, Lab.Pair pair, Contrast contrast) {}
+    /** What is kept of a pair. It does not hold on to the mixed harnesses, of which a round has hundreds. */
+    private record Row(
+            List<Option> left, List<Option> right, Task task, Contrast score, Map<Objective, Double> costs) {}
 
     private final Lab lab;
     private final List<Option> options;
     private final Mixer mixer;
-    private final Vitals vitals;
+    private final BrokenMixes brokenMixes;
     private final TrackRecord trackRecord;
     private final double assumedNoise;
     private final Map<Option, Shortfall> shortfalls = new HashMap<>();
     private final List<Row> rows = new ArrayList<>();
     private final Set<Set<String>> played = new HashSet<>();
-    /** For each two options, the rollouts in which they were together; -1 once any of those has scored. */
-    private final int[][] zerosTogether;
-
     private List<Finding> findings = List.of();
     private double noise;
 
@@ -56,10 +54,9 @@ final class Trials {
         this.lab = lab;
         this.options = options;
         this.mixer = mixer;
-        this.vitals = vitals;
+        this.brokenMixes = new BrokenMixes(options, mixer, vitals);
         this.trackRecord = trackRecord;
         this.assumedNoise = assumedNoise;
-        this.zerosTogether = new int[options.size()][options.size()];
         refit();
     }
 
@@ -76,6 +73,18 @@ final class Trials {
         return noise;
     }
 
+    /** Returns some matchups whose sides scored differently, each on another task. */
+    List<Lab.Matchup> differences(int most) {
+        Map<Task, Row> byTask = new LinkedHashMap<>();
+        Seeds.shuffled(rows.stream().filter(row -> row.score.difference() != 0).toList(), lab.random())
+                .forEach(row -> byTask.putIfAbsent(row.task, row));
+        return byTask.values().stream()
+                .limit(most)
+                .map(row -> new Lab.Matchup(
+                        mixer.mix(row.left).version(), mixer.mix(row.right).version(), row.task))
+                .toList();
+    }
+
     /** Plays at most so many of the duels' pairs, and returns whether any was new. */
     boolean play(List<Duel> duels, int mostPairs) {
         List<Lab.Matchup> matchups = new ArrayList<>();
@@ -90,12 +99,17 @@ final class Trials {
                 }
             }
         }
-        List<Row> fresh = lab.compare(matchups).stream()
-                .map(pair -> row(requireNonNull(duelOf.get(pair.matchup())), pair))
-                .toList();
-        rows.addAll(fresh);
-        fresh.forEach(this::noteShortfall);
-        dropBrokenMixes(fresh);
+        Map<Mixer.Mix, List<Entry.Scored>> byMix = new LinkedHashMap<>();
+        for (Lab.Pair pair : lab.compare(matchups)) {
+            Duel duel = requireNonNull(duelOf.get(pair.matchup()));
+            rows.add(row(duel, pair));
+            noteShortfall(duel.left().options(), pair);
+            byMix.computeIfAbsent(duel.left(), mix -> new ArrayList<>()).add(pair.left());
+            byMix.computeIfAbsent(duel.right(), mix -> new ArrayList<>()).add(pair.right());
+        }
+        brokenMixes.lookIn(byMix);
+        // That a merge does not work is no evidence against the changes in it.
+        rows.removeIf(row -> mixer.isKnownToBreak(row.left) || mixer.isKnownToBreak(row.right));
         refit();
         return !matchups.isEmpty();
     }
@@ -110,91 +124,50 @@ final class Trials {
         Map<Integer, Integer> signs = new HashMap<>();
         duel.left().options().forEach(option -> signs.put(options.indexOf(option), option.sign()));
         duel.right().options().forEach(option -> signs.put(options.indexOf(option), -option.sign()));
+        Map<Objective, Double> costs = new HashMap<>();
+        lab.objectives()
+                .forEach(objective ->
+                        pair.costDifference(objective).ifPresent(difference -> costs.put(objective, difference)));
         Task task = pair.matchup().task();
-        return new Row(duel, pair, new Contrast(task.id(), !lab.isHeldIn(task), signs, pair.difference()));
+        return new Row(
+                duel.left().options(),
+                duel.right().options(),
+                task,
+                new Contrast(task.id(), !lab.isHeldIn(task), signs, pair.difference()),
+                costs);
     }
 
-    private void noteShortfall(Row row) {
-        List<Option> alone = row.duel.left().options();
-        if (alone.size() == 1
-                && alone.get(0).isNew()
-                && alone.get(0).claimed().contains(row.pair.matchup().task())) {
+    private void noteShortfall(List<Option> left, Lab.Pair pair) {
+        if (left.size() == 1
+                && left.get(0).isNew()
+                && left.get(0).claimed().contains(pair.matchup().task())) {
             shortfalls.put(
-                    alone.get(0),
+                    left.get(0),
                     shortfalls
-                            .getOrDefault(alone.get(0), Shortfall.NONE)
-                            .plus(row.pair.left().score()));
+                            .getOrDefault(left.get(0), Shortfall.NONE)
+                            .plus(pair.left().score()));
         }
-    }
-
-    /** A merge can be clean as text and still not work. That is no evidence against the changes in it. */
-    private void dropBrokenMixes(List<Row> fresh) {
-        Map<Mixer.Mix, List<Entry.Scored>> byMix = new LinkedHashMap<>();
-        for (Row row : fresh) {
-            byMix.computeIfAbsent(row.duel.left(), mix -> new ArrayList<>()).add(row.pair.left());
-            byMix.computeIfAbsent(row.duel.right(), mix -> new ArrayList<>()).add(row.pair.right());
-        }
-        byMix.forEach(this::tally);
-        byMix.forEach((mix, rollouts) -> {
-            boolean suspect = mix.options().size() > 1
-                    && (rollouts.stream().allMatch(Entry.Scored::crashed) || hasSilentPair(mix));
-            if (suspect
-                    && !mixer.isKnownToBreak(mix.options())
-                    && vitals.ailment(mix.version()).isPresent()) {
-                mixer.learnFrom(mix, version -> vitals.ailment(version).isPresent());
-            }
-        });
-        rows.removeIf(row -> mixer.isKnownToBreak(row.duel.left().options())
-                || mixer.isKnownToBreak(row.duel.right().options()));
-    }
-
-    private void tally(Mixer.Mix mix, List<Entry.Scored> rollouts) {
-        boolean silent = rollouts.stream().allMatch(vitals::isSilent);
-        int[] members = mix.options().stream().mapToInt(options::indexOf).toArray();
-        for (int first : members) {
-            for (int second : members) {
-                zerosTogether[first][second] = silent && zerosTogether[first][second] >= 0
-                        ? zerosTogether[first][second] + rollouts.size()
-                        : -1;
-            }
-        }
-    }
-
-    private boolean hasSilentPair(Mixer.Mix mix) {
-        int[] members = mix.options().stream().mapToInt(options::indexOf).toArray();
-        int most = Arrays.stream(members)
-                .flatMap(first -> Arrays.stream(members).map(second -> zerosTogether[first][second]))
-                .max()
-                .orElse(0);
-        return vitals.chanceOfZeros(most) < TOO_UNLIKELY;
     }
 
     private void refit() {
+        // With few options, a deterministic evaluator's rollouts are likely to be those of an earlier round again.
+        boolean overlapping = lab.isExact() && options.size() <= FEW_OPTIONS;
         ScoreRegression.Fit fit = ScoreRegression.fit(
                 options.stream().map(this::factor).toList(),
-                rows.stream().map(Row::contrast).toList(),
+                rows.stream().map(Row::score).toList(),
                 trackRecord,
-                new ScoreRegression.Noise(assumedNoise, repeatsItself()));
+                new ScoreRegression.Noise(assumedNoise, overlapping));
         Map<String, List<Reading>> costs = lab.objectives().stream().collect(toMap(Objective::name, this::fitCost));
         noise = fit.noise();
         findings = IntStream.range(0, options.size())
                 .mapToObj(i -> {
-                    Map<String, Reading> own = new TreeMap<>();
-                    costs.forEach((name, readings) -> own.put(
-                            name,
-                            options.get(i)
-                                    .file()
-                                    .costs()
-                                    .getOrDefault(name, Reading.NONE)
-                                    .then(readings.get(i), repeatsItself())));
+                    Map<String, Reading> own =
+                            new TreeMap<>(options.get(i).file().costs());
+                    costs.forEach((name, readings) ->
+                            own.merge(name, readings.get(i), (earlier, later) -> earlier.then(later, overlapping)));
                     return new Finding(options.get(i), fit.beliefs().get(i), own, lab.acceptableLoss());
                 })
                 .toList();
-    }
-
-    /** Whether these rollouts are likely to be those of an earlier round again. Many options make ever new mixes. */
-    private boolean repeatsItself() {
-        return lab.isExact() && options.size() <= FEW_OPTIONS;
     }
 
     private ScoreRegression.Factor factor(Option option) {
@@ -206,20 +179,14 @@ final class Trials {
     }
 
     private List<Reading> fitCost(Objective objective) {
-        List<Contrast> contrasts = new ArrayList<>();
-        for (Row row : rows) {
-            row.pair
-                    .costDifference(objective)
-                    .ifPresent(difference -> contrasts.add(new Contrast(
-                            row.contrast.task(), row.contrast.heldOut(), row.contrast.signs(), difference)));
-        }
-        return CostRegression.fit(options.size(), contrasts);
-    }
-
-    List<Lab.Pair> differingPairs() {
-        return rows.stream()
-                .map(Row::pair)
-                .filter(pair -> pair.difference() != 0)
+        List<Contrast> contrasts = rows.stream()
+                .filter(row -> row.costs.containsKey(objective))
+                .map(row -> new Contrast(
+                        row.task.id(),
+                        row.score.heldOut(),
+                        row.score.signs(),
+                        requireNonNull(row.costs.get(objective))))
                 .toList();
+        return CostRegression.fit(options.size(), contrasts);
     }
 }
