@@ -12,10 +12,11 @@ import java.util.regex.Pattern;
 /** A setting that a harness declares with a {@code @tune} comment on the line above it. */
 record Parameter(String path, int line, String name, String value, Domain domain) {
     private static final Pattern LINE = Pattern.compile("[^\\r\\n]*(\\r\\n|\\r|\\n|$)");
-    private static final Pattern MARK = Pattern.compile("^\\s*(?:#|//|;|!|--)+\\s*@tune\\b(.*)$", Pattern.DOTALL);
+    private static final Pattern MARK =
+            Pattern.compile("^\\s*(?:#|//|;|!|--)+\\s*@tune\\b(.*)$", Pattern.DOTALL | Pattern.UNICODE_CHARACTER_CLASS);
     private static final Pattern SETTING = Pattern.compile(
             "(?<before>\\s*(?<name>[^=:#]+?)\\s*[=:]\\s*(?<quote>[\"']?))(?<value>.*?)(?<after>\\k<quote>[,;]?(\\s+(#|//).*)?\\s*)",
-            Pattern.DOTALL);
+            Pattern.DOTALL | Pattern.UNICODE_CHARACTER_CLASS);
 
     /** Returns the parameters declared in a text. A declaration that makes no sense is a fatal fault. */
     static List<Parameter> in(String path, String text) {
