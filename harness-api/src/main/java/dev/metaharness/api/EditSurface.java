@@ -128,6 +128,27 @@ public final class EditSurface {
                 .findFirst();
     }
 
+    /**
+     * Checks the surface against the harness that it is for, as a run does at its start.
+     *
+     * @throws IllegalArgumentException if a read-only path without wildcards, or an example file, is not in the harness:
+     *     a slip of the keyboard must not leave a file unprotected
+     */
+    public void requireFits(Harness seed) {
+        Stream<String> unprotected = readOnly.stream()
+                .filter(glob -> !glob.toString().contains("*")
+                        && seed.files().keySet().stream().noneMatch(glob::matchesInAnyCase))
+                .map(Glob::toString);
+        Stream.concat(
+                        unprotected,
+                        exampleFiles.stream().filter(path -> !seed.files().containsKey(path)))
+                .findFirst()
+                .ifPresent(path -> {
+                    throw new IllegalArgumentException("The edit surface names '" + path
+                            + "', which the seed does not have; correct the name, or add the file, even empty");
+                });
+    }
+
     private static long notNegative(String option, long bytes) {
         if (bytes < 0) {
             throw new IllegalArgumentException(option + " must not be negative, but was " + bytes);

@@ -12,6 +12,7 @@ public sealed interface RunEvent {
      * A run has started or resumed.
      *
      * @param resumed whether the store already held this run
+     * @param finished whether it had finished, so that its stored result is returned
      * @param heldIn the number of held-in tasks
      * @param heldOut the number of held-out tasks
      * @param test the number of test tasks that the budget pays for
@@ -19,10 +20,14 @@ public sealed interface RunEvent {
      * @param confirmableGain the gain, from 0 to 1, that this test confirms 4 times in 5 if pass/fail outcomes differ on
      *     30% of its tasks; infinite if it can confirm none
      */
-    record Started(boolean resumed, int heldIn, int heldOut, int test, int moved, double confirmableGain)
+    record Started(
+            boolean resumed, boolean finished, int heldIn, int heldOut, int test, int moved, double confirmableGain)
             implements RunEvent {
         @Override
         public String toString() {
+            if (finished) {
+                return "This run has finished, so its stored result is returned. Raise the budget to extend it.";
+            }
             return String.format(
                     Locale.ROOT,
                     "%s with %,d held-in, %,d held-out and %,d test tasks%s. The test %s.",

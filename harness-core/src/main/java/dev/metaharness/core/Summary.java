@@ -10,6 +10,7 @@ import dev.metaharness.api.Candidate;
 import dev.metaharness.api.ChangeManifest;
 import dev.metaharness.api.Comparison;
 import dev.metaharness.api.Decision;
+import dev.metaharness.api.Estimate;
 import dev.metaharness.api.Verdict;
 import dev.metaharness.core.internal.stats.Points;
 import java.math.BigDecimal;
@@ -17,6 +18,7 @@ import java.math.MathContext;
 import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.StringJoiner;
 
 /** A result in words. */
@@ -44,6 +46,10 @@ final class Summary {
                 leftOut == 0 ? "" : " (" + leftOut + " more rollouts were left out after faults)",
                 result.stopReason()));
         lines.add(tally(result));
+        whyInvalid(result).ifPresent(lines::add);
+        if (!result.kept().isEmpty()) {
+            lines.add("The champion's changes, oldest first, with the search's own estimates:");
+        }
         result.kept().stream().limit(CHANGES_LISTED).forEach(change -> lines.add(change(change)));
         if (result.kept().size() > CHANGES_LISTED) {
             lines.add("  and " + (result.kept().size() - CHANGES_LISTED) + " more");
@@ -93,15 +99,32 @@ final class Summary {
 
     private static String cost(String name, Comparison.Cost cost, Verdict verdict) {
         String seed = "Mean " + name + ": seed " + Points.amount(cost.seed());
-        return verdict == Verdict.NO_CHANGE
-                ? seed
-                : format(
-                        "%s, champion %s, saving %s (%s to %s)",
-                        seed,
-                        Points.amount(cost.champion()),
-                        Points.amount(cost.saving().value()),
-                        Points.amount(cost.saving().low()),
-                        Points.amount(cost.saving().high()));
+        if (verdict == Verdict.NO_CHANGE) {
+            return seed;
+        }
+        Estimate saving = cost.saving();
+        Estimate shown = saving.value() < 0 ? new Estimate(-saving.value(), -saving.high(), -saving.low()) : saving;
+        return format(
+                "%s, champion %s, %s %s (%s to %s)",
+                seed,
+                Points.amount(cost.champion()),
+                saving.value() < 0 ? "dearer by" : "saving",
+                Points.amount(shown.value()),
+                Points.amount(shown.low()),
+                Points.amount(shown.high()));
+    }
+
+    /** When nothing could be evaluated, the cause is most often one mistake in the set-up. */
+    private static Optional<String> whyInvalid(Result result) {
+        return result.history().stream()
+                .filter(candidate -> candidate.decision().status() == Decision.Status.INVALID)
+                .findFirst()
+                .map(first -> oneLine("The first invalid change, " + first.id() + ": "
+                        + first.decision().reason()));
+    }
+
+    private static String oneLine(String text) {
+        return text.replaceAll("\\p{Cc}+", " ");
     }
 
     private static String tally(Result result) {
@@ -116,20 +139,15 @@ final class Summary {
                 .map(count -> ", " + count.getValue() + " "
                         + Ascii.toLowerCase(count.getKey().name()).replace('_', ' '))
                 .collect(joining());
-        return "Changes: " + result.kept().size() + " kept" + others
-                + (result.kept().isEmpty() ? "" : "\nThe champion's changes, with the search's own estimates:");
+        return "Changes: " + result.kept().size() + " kept" + others;
     }
 
     private static String change(Candidate change) {
         String hypothesis =
                 Ascii.truncate(change.manifest().map(ChangeManifest::hypothesis).orElse(""), HYPOTHESIS_LENGTH, "...");
-        return format(
-                        "  %s %s \"%s\": %s",
-                        change.id(),
-                        change.files(),
-                        hypothesis,
-                        change.decision().reason())
-                .replaceAll("\\p{Cc}+", " ");
+        return oneLine(format(
+                "  %s %s \"%s\": %s",
+                change.id(), change.files(), hypothesis, change.decision().reason()));
     }
 
     @FormatMethod

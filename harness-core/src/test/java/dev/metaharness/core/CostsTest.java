@@ -7,12 +7,16 @@ import static org.assertj.core.api.Assertions.within;
 import dev.metaharness.api.Candidate;
 import dev.metaharness.api.Comparison;
 import dev.metaharness.api.Estimate;
+import dev.metaharness.api.Harness;
 import dev.metaharness.api.Objective;
 import dev.metaharness.api.Proposal;
 import dev.metaharness.api.Score;
 import dev.metaharness.api.Verdict;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The score against a cost. */
 class CostsTest {
@@ -80,6 +84,27 @@ class CostsTest {
 
         assertThat(comparison.verdict()).isEqualTo(Verdict.CONFIRMED);
         assertThat(comparison.costs().get("tokens").saving().value()).isEqualTo(50);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3, 4, 5})
+    void noiseDoesNotBuyBackASavingAndTheFrontierKnowsTheTrueCosts(int seed) {
+        ToDoubleFunction<Harness> tokens =
+                harness -> 100 * Integer.parseInt(harness.text("settings").replaceAll("(?s).*k = (\\d+).*", "$1"));
+        Result result = Toy.builder()
+                .randomSeed(seed)
+                .objective(TOKENS)
+                .seed(Toy.SEED.with("settings", "# @tune 1..20\nk = 10\n"))
+                .proposer(Proposers.parameters())
+                .evaluator((harness, task, trial) ->
+                        Toy.noisy(harness, task, trial).withMetric("tokens", tokens.applyAsDouble(harness)))
+                .run();
+
+        assertThat(tokens.applyAsDouble(result.champion().harness())).isLessThanOrEqualTo(500);
+        assertThat(result.frontier())
+                .isNotEmpty()
+                .allSatisfy(candidate -> assertThat(candidate.estimates().get("tokens"))
+                        .isCloseTo(tokens.applyAsDouble(candidate.harness()), within(0.01)));
     }
 
     @Test

@@ -2,6 +2,7 @@ package dev.metaharness.core;
 
 import static com.google.common.base.Preconditions.checkState;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.metaharness.api.Candidate;
 import dev.metaharness.api.Decision;
@@ -115,6 +116,7 @@ class SealedRefereeTest {
 
         assertThat(shown.get().status()).isEqualTo(Decision.Status.INVALID);
         assertThat(shown.get().reason()).contains(reason);
+        assertThat(result.summary()).contains(reason);
         assertThat(meter.calls)
                 .extracting(Toy.Meter.Call::harness)
                 .containsOnly(result.seed().id());
@@ -146,6 +148,7 @@ class SealedRefereeTest {
                 .runDirectory(run)
                 .secret("hunter2hunter2")
                 .seed(Toy.SEED
+                        .with("examples.jsonl", "")
                         .with("policy.md", "Be kind\n")
                         .with("code.md", "fixed\n// EDIT-START\nopen\n// EDIT-END\n"))
                 .tasks(Splits.of(heldIn, Toy.HELD_OUT, Toy.TEST))
@@ -181,6 +184,14 @@ class SealedRefereeTest {
                 .run();
 
         assertThat(Toy.named(result, "all new").decision().reason()).contains("outside its EDIT-START");
+    }
+
+    @Test
+    void aMisspeltPathInTheSurfaceIsRefused() {
+        assertThatThrownBy(Toy.builder().surface(EditSurface.everything().readOnly("promt.md"))::run)
+                .hasMessageContaining("'promt.md'");
+        assertThatThrownBy(Toy.builder().surface(EditSurface.everything().examples("example.jsonl"))::run)
+                .hasMessageContaining("'example.jsonl'");
     }
 
     @Test

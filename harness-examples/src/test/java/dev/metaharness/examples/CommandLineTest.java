@@ -52,7 +52,7 @@ class CommandLineTest {
                         "[examples.jsonl]",
                         folder.resolve("best").toString());
         assertThat(again.out())
-                .contains("Resuming", Result.load(folder).summary())
+                .contains("stored result", Result.load(folder).summary())
                 .doesNotContain("of 4,800 rollouts");
         assertThat(Result.load(folder).seed().text("examples.jsonl")).isEmpty();
     }

@@ -28,7 +28,8 @@ class ReadmeTest {
                 .redirectErrorStream(true)
                 .start();
 
-        assertThat(new String(program.getInputStream().readAllBytes(), UTF_8)).startsWith("CONFIRMED");
+        assertThat(new String(program.getInputStream().readAllBytes(), UTF_8))
+                .contains("can confirm a gain", "CONFIRMED: ");
         assertThat(program.waitFor()).isZero();
     }
 }

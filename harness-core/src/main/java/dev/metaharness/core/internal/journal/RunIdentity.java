@@ -39,6 +39,9 @@ public record RunIdentity(
     }
 
     List<String> differencesFrom(RunFile stored, Harness storedSeed, List<StoredTask> storedTasks) {
+        if ((stored.challenger() == null) != (challenger == null)) {
+            return List.of("a search and a transfer cannot share one");
+        }
         RunFile now = toRunFile(Map.of());
         List<String> differences = new ArrayList<>();
         list(differences, "the seed harness differs in", storedSeed.differences(seed));

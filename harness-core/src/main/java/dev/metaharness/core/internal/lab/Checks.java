@@ -34,6 +34,7 @@ public final class Checks {
     /** Refuses a seed that no search could start from. */
     public void requireSoundSeed() {
         Harness seed = settings.identity().seed();
+        settings.surface().requireFits(seed);
         seed.files().forEach(MarkedRegions::fixedLines);
         settings.secrets().firstHolder(seed, seed.files().keySet()).ifPresent(path -> {
             throw new IllegalArgumentException(

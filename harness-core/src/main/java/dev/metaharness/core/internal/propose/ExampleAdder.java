@@ -58,8 +58,11 @@ public record ExampleAdder(int perChange) implements Proposer {
                 .filter(tasks -> !tasks.isEmpty())
                 .map(tasks -> Proposal.builder()
                         .write(path, tasks.stream().map(ExampleAdder::line).collect(joining(newline, start, end)))
-                        .hypothesis(tasks.size() + (tasks.size() == 1 ? " failed task teaches" : " failed tasks teach")
-                                + " the harness about others, as examples")
+                        .hypothesis("Adding " + tasks.get(0).id()
+                                + (tasks.size() == 1
+                                        ? " as an example"
+                                        : " and " + (tasks.size() - 1) + " more as examples")
+                                + " helps on similar tasks")
                         .component("examples")
                         .predictsFixes(Lists.transform(tasks, Task::id))
                         .build());

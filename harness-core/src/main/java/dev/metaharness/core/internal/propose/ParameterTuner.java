@@ -78,7 +78,7 @@ public final class ParameterTuner implements Proposer {
         });
         if (parameters.isEmpty()) {
             throw Fault.fatal(
-                    "no editable file declares a parameter; put a comment such as '# @tune 1..20' above a 'name = value' line");
+                    "no editable file declares a parameter; put a comment such as '# @tune 1..20' above a 'name = value' line, in a file that the edit surface allows");
         }
         return parameters;
     }

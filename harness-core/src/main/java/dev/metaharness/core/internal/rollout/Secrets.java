@@ -8,6 +8,7 @@ import com.google.common.collect.Maps;
 import dev.metaharness.api.Fault;
 import dev.metaharness.api.Harness;
 import dev.metaharness.api.HarnessFile;
+import dev.metaharness.api.Score;
 import dev.metaharness.api.Task;
 import java.util.Collection;
 import java.util.List;
@@ -61,9 +62,10 @@ public final class Secrets {
     /** Returns one redacted line for an exception and its root cause. */
     public String describe(Throwable failure) {
         Throwable root = Throwables.getRootCause(failure);
-        String text = failure instanceof Fault || failure instanceof Pass.Overdue
-                ? String.valueOf(failure.getMessage())
-                : failure.toString();
+        String text =
+                failure instanceof Fault || failure instanceof Pass.Overdue || failure instanceof Score.InvalidException
+                        ? String.valueOf(failure.getMessage())
+                        : failure.toString();
         String whole = root.equals(failure) || text.contains(root.toString()) ? text : text + " (" + root + ")";
         return Ascii.truncate(redact(whole).replaceAll("\\s+", " "), 2_000, "...");
     }

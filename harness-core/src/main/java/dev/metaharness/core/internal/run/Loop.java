@@ -147,6 +147,7 @@ public final class Loop {
         int tested = ledger.testPlan().tasks();
         return new RunEvent.Started(
                 !state.spending().isNothing(),
+                isDone(),
                 tasks.get(Split.HELD_IN).size(),
                 tasks.get(Split.HELD_OUT).size(),
                 tested,

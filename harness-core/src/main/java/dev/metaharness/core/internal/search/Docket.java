@@ -157,7 +157,8 @@ final class Docket {
 
     private double chance(Case file) {
         return new Belief(file.evidence(), trackRecord)
-                .probabilityAbove(Finding.bar(file.costs(), lab.acceptableLoss()));
+                .probabilityAbove(Price.of(file.costs(), champion.estimates(), lab.acceptableLoss())
+                        .bar());
     }
 
     private Optional<Option> rollback(Case file) {

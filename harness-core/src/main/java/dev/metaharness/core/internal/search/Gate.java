@@ -25,6 +25,6 @@ record Gate(Normal heldIn, Normal heldOut, boolean needsGain, double acceptableL
     /** A rollback or a saving need not raise the score, but must keep it. */
     private boolean isLoss(Normal effect) {
         return effect.mean() + LOSS_IN_ERRORS * effect.deviation()
-                < (needsGain ? 0 : -acceptableLoss * Finding.LOSS_PER_CHANGE);
+                < (needsGain ? 0 : -acceptableLoss * Price.LOSS_PER_CHANGE);
     }
 }

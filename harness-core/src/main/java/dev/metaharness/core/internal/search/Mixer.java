@@ -40,10 +40,13 @@ final class Mixer {
                 options.stream().filter(other -> areRivals(option, other)).collect(toSet())));
     }
 
-    /** A change that is built on another already holds it, and would get the credit for it twice. */
+    /** Beside conflicts: an option that already does what another does would blur the credit for it. */
     private boolean areRivals(Option first, Option second) {
         return !first.equals(second)
-                && (first.patch().conflictsWith(second.patch()) || brings(first, second) || brings(second, first));
+                && (first.patch().conflictsWith(second.patch())
+                        || first.alone().harness().equals(second.alone().harness())
+                        || brings(first, second)
+                        || brings(second, first));
     }
 
     private static boolean brings(Option option, Option other) {

@@ -78,7 +78,7 @@ final class Round {
         Allowance measuring = new Allowance(lab, allowance.left() - forTheGate - forAttribution);
 
         Mixer mixer = new Mixer(lab, options);
-        Trials trials = new Trials(lab, options, mixer, vitals, notes.trackRecord(), survey.assumedNoise());
+        Trials trials = new Trials(lab, options, mixer, vitals, notes.trackRecord(), survey);
         new Probe(lab, trials, mixer).run(lineUp.audited(), new Allowance(lab, measuring.size() * MOST_FOR_PROBES));
         new Screen(lab, trials, mixer, plan, measuring).run(!lineUp.audited().isEmpty());
         RepeatTest.onDifferences(lab, trials);

@@ -2,39 +2,26 @@ package dev.metaharness.core.internal.search;
 
 import static java.util.stream.Collectors.toSet;
 
-import com.google.common.collect.Maps;
-import com.google.common.primitives.Doubles;
 import dev.metaharness.api.Candidate;
 import dev.metaharness.api.Decision;
 import dev.metaharness.api.Decision.Status;
-import dev.metaharness.api.Harness;
-import dev.metaharness.api.Objective;
-import dev.metaharness.api.Task;
-import dev.metaharness.core.internal.edit.EditRules;
 import dev.metaharness.core.internal.journal.History;
 import dev.metaharness.core.internal.journal.Ruling;
-import dev.metaharness.core.internal.lab.Bench;
 import dev.metaharness.core.internal.lab.Lab;
-import dev.metaharness.core.internal.stats.Reading;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalDouble;
 import java.util.Set;
-import java.util.TreeMap;
-import java.util.stream.Stream;
 
 /** The decisions of one round, as the history will show them. */
 final class Rulings {
-    private static final int TASKS_FOR_A_DIRECT_COST = 8;
 
-    private final Lab lab;
+    private final Reckoning reckoning;
     private final History history;
     private final Map<String, Ruling> made = new LinkedHashMap<>();
 
     Rulings(Lab lab) {
-        this.lab = lab;
+        this.reckoning = new Reckoning(lab);
         this.history = lab.history();
     }
 
@@ -70,7 +57,7 @@ final class Rulings {
                         option.file().base(),
                         option.id(),
                         finding.belief().effect().mean(),
-                        Maps.transformValues(finding.costs(), Reading::mean));
+                        finding.extraCosts());
         made.put(
                 option.id(),
                 new Ruling(
@@ -98,7 +85,7 @@ final class Rulings {
                                     champion.id(),
                                     traded.id(),
                                     finding.belief().effect().mean(),
-                                    Maps.transformValues(finding.costs(), Reading::mean))));
+                                    finding.extraCosts())));
         }
     }
 
@@ -143,40 +130,13 @@ final class Rulings {
         }
     }
 
-    /** Candidates run on different tasks, so their plain means cannot be compared. Each is reckoned from its base. */
     private Map<String, Double> reckon(String base, String id, double gain, Map<String, Double> extraCosts) {
-        Map<String, Double> estimates = new TreeMap<>(standing(base).estimates());
-        estimates.computeIfPresent(History.SCORE, (name, score) -> Doubles.constrainToRange(score + gain, 0, 1));
-        for (Objective objective : lab.objectives()) {
-            double extra = directExtraCost(
-                            objective,
-                            history.get(id).harness(),
-                            history.get(base).harness())
-                    .orElse(extraCosts.getOrDefault(objective.name(), 0.0));
-            estimates.computeIfPresent(
-                    objective.name(), (name, cost) -> cost < 0 ? cost + extra : Math.max(0, cost + extra));
-        }
-        estimates.computeIfPresent(Objective.SIZE.name(), (name, size) ->
-                (double) EditRules.size(history.get(id).harness()));
-        return estimates;
-    }
-
-    /** Costs vary far less than scores, so a few tasks that both have run beat what mixes suggest. */
-    private OptionalDouble directExtraCost(Objective objective, Harness harness, Harness base) {
-        double[] differences = Stream.concat(lab.heldIn().stream(), lab.heldOut().stream())
-                .mapToDouble(task -> meanCost(objective, harness, task) - meanCost(objective, base, task))
-                .filter(Double::isFinite)
-                .toArray();
-        return differences.length < TASKS_FOR_A_DIRECT_COST
-                ? OptionalDouble.empty()
-                : Arrays.stream(differences).average();
-    }
-
-    private double meanCost(Objective objective, Harness harness, Task task) {
-        return lab.scores(harness, task).stream()
-                .flatMapToDouble(rollout -> Bench.cost(objective, harness, rollout).stream())
-                .average()
-                .orElse(Double.NaN);
+        return reckoning.of(
+                history.get(id).harness(),
+                history.get(base).harness(),
+                standing(base).estimates(),
+                gain,
+                extraCosts);
     }
 
     /** A change that was rolled back goes on saying so, unless it is promoted again. */

@@ -44,19 +44,21 @@ final class Trials {
     private final BrokenMixes brokenMixes;
     private final TrackRecord trackRecord;
     private final double assumedNoise;
+    private final Map<String, Double> levels;
     private final Map<Option, Shortfall> shortfalls = new HashMap<>();
     private final List<Row> rows = new ArrayList<>();
     private final Set<Set<String>> played = new HashSet<>();
     private List<Finding> findings = List.of();
     private double noise;
 
-    Trials(Lab lab, List<Option> options, Mixer mixer, Vitals vitals, TrackRecord trackRecord, double assumedNoise) {
+    Trials(Lab lab, List<Option> options, Mixer mixer, Vitals vitals, TrackRecord trackRecord, Survey survey) {
         this.lab = lab;
         this.options = options;
         this.mixer = mixer;
         this.brokenMixes = new BrokenMixes(options, mixer, vitals);
         this.trackRecord = trackRecord;
-        this.assumedNoise = assumedNoise;
+        this.assumedNoise = survey.assumedNoise();
+        this.levels = survey.estimates();
         refit();
     }
 
@@ -165,7 +167,8 @@ final class Trials {
                             new TreeMap<>(options.get(i).file().costs());
                     costs.forEach((name, readings) ->
                             own.merge(name, readings.get(i), (earlier, later) -> earlier.then(later, overlapping)));
-                    return new Finding(options.get(i), fit.beliefs().get(i), own, lab.acceptableLoss());
+                    return new Finding(
+                            options.get(i), fit.beliefs().get(i), own, Price.of(own, levels, lab.acceptableLoss()));
                 })
                 .toList();
     }

@@ -22,7 +22,7 @@ public final class Points {
     /** Returns a cost, in its own unit, to four digits and without the dust that a regression leaves on a zero. */
     public static String amount(double cost) {
         return BigDecimal.valueOf(cost)
-                .setScale(9, RoundingMode.HALF_UP)
+                .setScale(7, RoundingMode.HALF_UP)
                 .round(new MathContext(4))
                 .stripTrailingZeros()
                 .toPlainString();

@@ -55,6 +55,19 @@ class RegressionTest {
     }
 
     @Test
+    void changesThatNeverAppearApartGetNoCost() {
+        List<Contrast> opposed = IntStream.range(0, 20)
+                .mapToObj(row -> new Contrast(
+                        "t" + row, true, Map.of(0, 1, 1, -1, 2, row % 2 * 2 - 1), 400 + 7 * (row % 2 * 2 - 1)))
+                .toList();
+
+        List<Reading> readings = CostRegression.fit(3, opposed);
+
+        assertThat(readings.subList(0, 2)).containsOnly(Reading.NONE);
+        assertThat(readings.get(2).mean()).isCloseTo(7, within(1e-4));
+    }
+
+    @Test
     void aClaimThatHoldsCountsForLessFromAProposerWhoseFixesDoNotCarryOver() {
         Reading held = new Reading(0.6, 100, 8);
         Evidence probed = new Evidence(0.1, new Shortfall(0, 8), held, Reading.NONE, Reading.NONE);
