@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 
 import dev.metaharness.api.Harness;
+import dev.metaharness.api.Task;
 import dev.metaharness.api.TraceStore;
 import java.io.Closeable;
 import java.io.IOException;
@@ -45,8 +46,7 @@ public final class Journal implements Closeable {
      *
      * @throws IllegalStateException if the store holds a different run, or a damaged one; nothing is written then
      */
-    public static Journal open(TraceStore store, RunIdentity identity, UnaryOperator<String> redact)
-            throws IOException {
+    public static Journal open(TraceStore store, RunIdentity identity, UnaryOperator<Task> redact) throws IOException {
         TraceStore.Writer writer = store.open();
         try {
             Blobs blobs = new Blobs(store);
@@ -73,7 +73,7 @@ public final class Journal implements Closeable {
     }
 
     private static RunState start(
-            TraceStore.Writer writer, Blobs blobs, RunIdentity identity, UnaryOperator<String> redact)
+            TraceStore.Writer writer, Blobs blobs, RunIdentity identity, UnaryOperator<Task> redact)
             throws IOException {
         // An earlier start that recorded nothing may have left another seed here.
         writer.delete("history/" + RunState.SEED_ID);

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** What a run is about. A store that holds another run is refused, with the differences named. */
@@ -53,7 +54,7 @@ public record RunIdentity(
 
         Map<String, StoredTask> before = storedTasks.stream().collect(toMap(StoredTask::id, task -> task));
         Map<String, StoredTask> after =
-                StoredTask.all(tasks, text -> text).stream().collect(toMap(StoredTask::id, task -> task));
+                StoredTask.all(tasks, UnaryOperator.identity()).stream().collect(toMap(StoredTask::id, task -> task));
         Set<String> common = Sets.intersection(before.keySet(), after.keySet());
         list(differences, "tasks were removed:", Sets.difference(before.keySet(), common));
         list(differences, "tasks were added:", Sets.difference(after.keySet(), common));

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.google.common.collect.Maps;
 import com.google.common.hash.Hashing;
 import dev.metaharness.api.HarnessFile;
 import dev.metaharness.api.Task;
@@ -15,7 +14,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
@@ -25,20 +23,21 @@ public record StoredTask(
     private static final String PATH = "private/tasks.jsonl";
     private static final String HELD_IN_PATH = "history/tasks.jsonl";
 
-    static List<StoredTask> all(TaskSets tasks, UnaryOperator<String> redact) {
+    static List<StoredTask> all(TaskSets tasks, UnaryOperator<Task> redact) {
         return Stream.of(Split.values())
                 .flatMap(split -> tasks.get(split).stream().map(task -> of(task, split, redact)))
                 .toList();
     }
 
-    private static StoredTask of(Task task, Split split, UnaryOperator<String> redact) {
+    private static StoredTask of(Task task, Split split, UnaryOperator<Task> redact) {
         String content = Json.line(List.of(task.input(), task.expected(), task.metadata()));
+        Task clean = redact.apply(task);
         return new StoredTask(
                 task.id(),
                 split,
-                redact.apply(task.input()),
-                redact.apply(task.expected()),
-                new TreeMap<>(Maps.transformValues(task.metadata(), redact::apply)),
+                clean.input(),
+                clean.expected(),
+                clean.metadata(),
                 Hashing.sha256().hashString(content, UTF_8).toString());
     }
 

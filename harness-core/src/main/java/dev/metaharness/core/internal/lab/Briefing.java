@@ -1,6 +1,6 @@
 package dev.metaharness.core.internal.lab;
 
-import com.google.common.collect.Lists;
+import com.google.common.collect.Streams;
 import dev.metaharness.api.Candidate;
 import dev.metaharness.api.Decision;
 import dev.metaharness.api.EditSurface;
@@ -9,14 +9,13 @@ import dev.metaharness.api.Objective;
 import dev.metaharness.api.ProposalContext;
 import dev.metaharness.api.Rollout;
 import dev.metaharness.api.Task;
-import dev.metaharness.core.internal.journal.Entry;
+import dev.metaharness.api.TraceStore;
 import dev.metaharness.core.internal.journal.Journal;
+import dev.metaharness.core.internal.journal.RolloutBook;
 import dev.metaharness.core.internal.journal.RolloutLine;
 import dev.metaharness.core.internal.journal.RunState;
 import dev.metaharness.core.internal.stats.Seeds;
 import java.util.List;
-import java.util.function.BiFunction;
-import java.util.function.Predicate;
 
 /** What a proposer is given. It is built from held-in tasks alone, so nothing sealed can be reached through it. */
 final class Briefing implements ProposalContext {
@@ -24,8 +23,8 @@ final class Briefing implements ProposalContext {
     private final List<Task> tasks;
     private final List<Candidate> history;
     private final List<Candidate> frontier;
-    private final BiFunction<Harness, Task, List<Rollout>> rollouts;
-    private final Predicate<Task> failing;
+    private final TraceStore store;
+    private final RolloutBook book;
     private final List<Objective> objectives;
     private final EditSurface surface;
     private final int wanted;
@@ -37,16 +36,12 @@ final class Briefing implements ProposalContext {
         this.tasks = heldIn;
         this.history = state.history().all();
         this.frontier = state.history().frontier(state.run().objectives());
-        this.rollouts = (harness, task) -> Lists.transform(
-                state.book().scores(harness.id(), task.id()), entry -> RolloutLine.view(journal.store(), entry, task));
+        this.store = journal.store();
+        this.book = state.book();
         this.objectives = settings.objectives();
         this.surface = settings.surface();
         this.wanted = wanted;
         this.seed = Seeds.derive(settings.identity().randomSeed(), "proposer call", state.calls());
-        this.failing = task -> {
-            List<Entry.Scored> scores = state.book().scores(parent.id(), task.id());
-            return !scores.isEmpty() && scores.get(scores.size() - 1).score() < 1;
-        };
     }
 
     @Override
@@ -57,9 +52,10 @@ final class Briefing implements ProposalContext {
     @Override
     public List<Rollout> failures() {
         return tasks.stream()
-                .filter(failing)
-                .map(task -> rollouts.apply(parent, task))
-                .map(all -> all.get(all.size() - 1))
+                .flatMap(task -> Streams.findLast(book.scores(parent.id(), task.id()).stream())
+                        .filter(latest -> latest.score() < 1)
+                        .map(latest -> RolloutLine.view(store, latest, task))
+                        .stream())
                 .toList();
     }
 
@@ -79,7 +75,8 @@ final class Briefing implements ProposalContext {
             return List.of();
         }
         return tasks.stream()
-                .flatMap(task -> rollouts.apply(candidate.harness(), task).stream())
+                .flatMap(task -> book.scores(candidate.harness().id(), task.id()).stream()
+                        .map(entry -> RolloutLine.view(store, entry, task)))
                 .toList();
     }
 

@@ -42,6 +42,19 @@ public final class Lab {
 
     /** A matchup in which both sides were scored. */
     public record Pair(Matchup matchup, Entry.Scored left, Entry.Scored right) {
+        /** Takes each matchup's left and right score in turn, and leaves out the pairs that a fault broke up. */
+        public static List<Pair> join(List<Matchup> matchups, List<Optional<Entry.Scored>> scores) {
+            List<Pair> pairs = new ArrayList<>();
+            for (int i = 0; i < matchups.size(); i++) {
+                Optional<Entry.Scored> left = scores.get(2 * i);
+                Optional<Entry.Scored> right = scores.get(2 * i + 1);
+                if (left.isPresent() && right.isPresent()) {
+                    pairs.add(new Pair(matchups.get(i), left.get(), right.get()));
+                }
+            }
+            return pairs;
+        }
+
         public double difference() {
             return left.score() - right.score();
         }
@@ -251,17 +264,7 @@ public final class Lab {
     public List<Pair> compare(List<Matchup> matchups) {
         Batch batch = new Batch(isExact());
         matchups.forEach(matchup -> batch.add(matchup.task(), List.of(matchup.left(), matchup.right())));
-        List<Optional<Entry.Scored>> scores = batch.run();
-        List<Pair> pairs = new ArrayList<>();
-        for (int i = 0; i < matchups.size(); i++) {
-            if (scores.get(2 * i).isPresent() && scores.get(2 * i + 1).isPresent()) {
-                pairs.add(new Pair(
-                        matchups.get(i),
-                        scores.get(2 * i).get(),
-                        scores.get(2 * i + 1).get()));
-            }
-        }
-        return pairs;
+        return Pair.join(matchups, batch.run());
     }
 
     /**

@@ -12,7 +12,6 @@ import dev.metaharness.core.internal.lab.Version;
 import dev.metaharness.core.internal.task.Split;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 
 /** The one look at the test split: seed and champion, paired. */
 final class FinalTest {
@@ -56,24 +55,17 @@ final class FinalTest {
     private Comparison measure(Entry.SearchEnded plan) {
         Version seed = Version.of(state.seed());
         Version champion = Version.of(state.champion());
+        List<Lab.Matchup> matchups = new ArrayList<>();
         List<Bench.Request> requests = new ArrayList<>();
         for (Task task : settings.tasks().get(Split.TEST).subList(0, plan.testTasks())) {
             for (int repeat = 0; repeat < plan.testRepeats(); repeat++) {
+                matchups.add(new Lab.Matchup(champion, seed, task));
                 // Side by side, so that a drift of the model during the test touches both alike.
                 requests.add(new Bench.Request(champion, task, repeat));
                 requests.add(new Bench.Request(seed, task, repeat));
             }
         }
-        List<Optional<Entry.Scored>> scores = bench.run(requests, (int) (requests.size() * MOST_LEFT_OUT));
-        List<Lab.Pair> pairs = new ArrayList<>();
-        for (int i = 0; i < requests.size(); i += 2) {
-            if (scores.get(i).isPresent() && scores.get(i + 1).isPresent()) {
-                pairs.add(new Lab.Pair(
-                        new Lab.Matchup(champion, seed, requests.get(i).task()),
-                        scores.get(i).get(),
-                        scores.get(i + 1).get()));
-            }
-        }
+        List<Lab.Pair> pairs = Lab.Pair.join(matchups, bench.run(requests, (int) (requests.size() * MOST_LEFT_OUT)));
         return new Referee(settings.objectives(), settings.identity().acceptableLoss(), confidence(state))
                 .judge(pairs, plan.testTasks());
     }

@@ -19,7 +19,6 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -107,9 +106,10 @@ final class Attributor {
             // No more are opened than can be finished.
             int most = Ints.constrainToRange(allowance.left() / repeatsForAPrediction, 1, QUESTIONS_AT_ONCE);
             while (waiting.hasNext() && open.size() < most) {
-                Optional.of(waiting.next())
-                        .filter(question -> answer(question) == Answer.OPEN)
-                        .ifPresent(open::add);
+                Question next = waiting.next();
+                if (answer(next) == Answer.OPEN) {
+                    open.add(next);
+                }
             }
             if (open.isEmpty()) {
                 return;

@@ -76,13 +76,15 @@ final class Docket {
         for (Case file : select(open -> !isKept(open), comparingInt(Case::hearings)).stream()
                 .limit(MOST_OPTIONS)
                 .toList()) {
-            Option.of(file, lab)
-                    .ifPresentOrElse(
-                            option -> misfit(option, options)
-                                    .ifPresentOrElse(
-                                            reason -> reject(file.id(), reason),
-                                            () -> options.put(option.alone().harness(), option)),
-                            () -> reject(file.id(), "a change that was promoted since has rewritten the same lines"));
+            Optional<Option> option = Option.of(file, lab);
+            Optional<String> misfit = option.isPresent()
+                    ? misfit(option.get(), options)
+                    : Optional.of("a change that was promoted since has rewritten the same lines");
+            if (misfit.isPresent()) {
+                reject(file.id(), misfit.get());
+            } else {
+                options.put(option.get().alone().harness(), option.get());
+            }
         }
         return List.copyOf(options.values());
     }

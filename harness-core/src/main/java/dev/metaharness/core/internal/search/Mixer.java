@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Lists;
-import com.google.common.collect.Sets;
 import dev.metaharness.core.internal.edit.Patch;
 import dev.metaharness.core.internal.lab.Lab;
 import dev.metaharness.core.internal.lab.Version;
@@ -12,7 +11,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -90,14 +88,11 @@ final class Mixer {
     }
 
     private List<String> changesOf(List<Option> taken) {
-        Set<String> held = new HashSet<>(champion.changes());
-        Set<String> changes = new LinkedHashSet<>(champion.changes());
+        List<String> changes = champion.changes();
         for (Option option : taken) {
-            List<String> own = option.alone().changes();
-            changes.removeAll(Sets.difference(held, new HashSet<>(own)));
-            own.stream().filter(id -> !held.contains(id)).forEach(changes::add);
+            changes = Option.carry(champion.changes(), option.alone().changes(), changes);
         }
-        return List.copyOf(changes);
+        return changes;
     }
 
     boolean isKnownToBreak(List<Option> taken) {

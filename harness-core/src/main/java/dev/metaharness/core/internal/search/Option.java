@@ -55,7 +55,7 @@ record Option(Case file, boolean rollback, Version alone, Patch patch, List<Task
     }
 
     /** Does to a list of change ids what {@link Patch#carry} does to files. */
-    private static List<String> carry(List<String> from, List<String> to, List<String> target) {
+    static List<String> carry(List<String> from, List<String> to, List<String> target) {
         Set<String> before = new HashSet<>(from);
         Set<String> after = new LinkedHashSet<>(to);
         Set<String> result = new LinkedHashSet<>(target);

@@ -3,6 +3,7 @@ package dev.metaharness.core.internal.search;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.primitives.Doubles;
+import dev.metaharness.api.Estimate;
 import dev.metaharness.core.internal.stats.Belief;
 import dev.metaharness.core.internal.stats.Points;
 import java.util.StringJoiner;
@@ -13,10 +14,10 @@ final class Reasons {
 
     private Reasons() {}
 
-    static String of(Finding finding) {
+    static String of(Finding finding, Estimate effect) {
         Belief belief = finding.belief();
         StringJoiner reason = new StringJoiner("; ");
-        reason.add(Points.signed(belief.interval()) + " on unseen tasks");
+        reason.add(Points.signed(effect) + " on unseen tasks");
         if (belief.evidence().claimed().tasks() > 0) {
             double holds = belief.probabilityClaimHolds();
             reason.add(
@@ -25,11 +26,8 @@ final class Reasons {
                                     belief.evidence().claimed().mean(), -1, 1)) + " on the tasks it named");
         }
 
-        finding.costs().forEach((name, cost) -> {
-            if (cost.precision() > 0) {
-                reason.add(name + " " + (cost.mean() > 0 ? "+" : "") + Points.amount(cost.mean()));
-            }
-        });
+        finding.extraCosts()
+                .forEach((name, extra) -> reason.add(name + " " + (extra > 0 ? "+" : "") + Points.amount(extra)));
         return reason.toString();
     }
 

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.metaharness.api.Candidate;
 import dev.metaharness.api.Decision;
 import dev.metaharness.api.Decision.Status;
+import dev.metaharness.api.Estimate;
 import dev.metaharness.core.internal.journal.History;
 import dev.metaharness.core.internal.journal.Ruling;
 import dev.metaharness.core.internal.lab.Lab;
@@ -58,28 +59,22 @@ final class Rulings {
                         option.id(),
                         finding.belief().effect().mean(),
                         finding.extraCosts());
-        made.put(
-                option.id(),
-                new Ruling(
-                        option.id(),
-                        status,
-                        Reasons.of(finding),
-                        finding.belief().interval(),
-                        found,
-                        estimates));
+        Estimate effect = finding.belief().interval();
+        made.put(option.id(), new Ruling(option.id(), status, Reasons.of(finding, effect), effect, found, estimates));
     }
 
     /** Puts on the record the champion with a change that trades score for cost, which may belong on the frontier. */
     void noteTradeOff(Finding finding, Candidate champion, Candidate traded) {
         if (traded.manifest().isEmpty() && standing(traded.id()).status() != Status.KEPT) {
+            Estimate effect = finding.belief().interval();
             made.put(
                     traded.id(),
                     new Ruling(
                             traded.id(),
                             Status.REJECTED,
                             "adds " + finding.option().id() + " to " + champion.id() + ", trading score for cost: "
-                                    + Reasons.of(finding),
-                            finding.belief().interval(),
+                                    + Reasons.of(finding, effect),
+                            effect,
                             Decision.Attribution.NONE,
                             reckon(
                                     champion.id(),

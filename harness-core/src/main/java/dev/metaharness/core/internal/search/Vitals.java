@@ -64,7 +64,7 @@ final class Vitals {
                 .toList();
         silent.forEach(version -> ailments.put(version.harness(), Optional.empty()));
         for (Task task : tasks) {
-            if (lab.rolloutsLeft() < silent.size()) {
+            if (silent.isEmpty() || lab.rolloutsLeft() < silent.size()) {
                 return;
             }
             lab.run(silent.stream().map(version -> new Lab.Solo(version, task)).toList());

@@ -27,7 +27,6 @@ final class LogFile implements Closeable {
         try {
             end = endOfLastLine(file);
             file.setLength(end);
-            file.seek(end);
         } catch (IOException e) {
             file.close();
             throw e;
