@@ -1,6 +1,7 @@
 package dev.metaharness.core;
 
 import static com.google.common.base.Preconditions.checkState;
+import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -8,6 +9,8 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.google.common.base.Throwables;
 import dev.metaharness.api.Fault;
+import dev.metaharness.api.Harness;
+import dev.metaharness.api.HarnessFile;
 import dev.metaharness.api.Proposer;
 import dev.metaharness.api.Rollout;
 import dev.metaharness.api.RunEvent;
@@ -144,6 +147,13 @@ class GoodGuestTest {
                 .hasMessageContaining("config.yaml")
                 .hasMessageNotContaining(KEY);
         assertThat(run).isEmptyDirectory();
+    }
+
+    @Test
+    void aKeyIsFoundInASeedFileThatIsNotUtf8() {
+        Harness seed = Toy.SEED.with("config.yaml", HarnessFile.of(("key: " + KEY).getBytes(UTF_16), false));
+
+        assertThatThrownBy(Toy.builder().seed(seed)::run).hasMessageContainingAll("config.yaml", "credential");
     }
 
     @Test

@@ -7,9 +7,9 @@ import com.google.common.base.Throwables;
 import com.google.common.collect.Maps;
 import dev.metaharness.api.Fault;
 import dev.metaharness.api.Harness;
-import dev.metaharness.api.HarnessFile;
 import dev.metaharness.api.Score;
 import dev.metaharness.api.Task;
+import dev.metaharness.core.internal.edit.MarkedRegions;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -81,7 +81,7 @@ public final class Secrets {
         return paths.stream()
                 .filter(path -> {
                     String text = Optional.ofNullable(harness.files().get(path))
-                            .flatMap(HarnessFile::text)
+                            .map(file -> file.text().orElseGet(() -> MarkedRegions.asciiView(file)))
                             .orElse("");
                     return values.stream().anyMatch(text::contains)
                             || PROVIDER_KEY.matcher(text).find();
