@@ -54,7 +54,8 @@ public sealed interface RunEvent {
     }
 
     /**
-     * A rollout was recorded. The figures are over all resumptions.
+     * A rollout was recorded. Rollouts do not wait for listeners, so later ones may have been too. The figures are over all
+     * resumptions.
      *
      * @param rollouts the rollouts paid for
      * @param usage the tokens and money paid

@@ -125,7 +125,7 @@ class HistoryCommandTest {
                 .run();
 
         assertThat(said).extracting(Said::status).containsExactly(0, 0, 0, 1);
-        assertThat(said.get(0).json().get("rollouts").asInt()).isEqualTo(50);
+        assertThat(said.get(0).json().get("rollouts").asInt()).isBetween(50, result.rollouts() - 1);
         assertThat(said.get(0).json().get("verdict").isNull()).isTrue();
         assertThat(Toy.digest(result))
                 .isEqualTo(Toy.digest(builder().store(TraceStores.inMemory()).run()));

@@ -198,7 +198,7 @@ class ResumeTest {
                 })
                 .run();
 
-        assertThat(lags).isNotEmpty().containsOnly(0L);
+        assertThat(lags).isNotEmpty().allMatch(lag -> lag <= 0);
     }
 
     @Test

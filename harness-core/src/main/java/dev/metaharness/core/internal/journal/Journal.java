@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The append-only record of a run. State changes only by {@link #append}, so replay and a live run cannot disagree.
- * Workers append the model calls that they pay for; all else is appended by the run's thread.
+ * Workers append the rollouts and model calls that they pay for; all else is appended by the run's thread.
  */
 public final class Journal implements Closeable {
     public static final String LOG = "journal.jsonl";
@@ -173,7 +173,8 @@ public final class Journal implements Closeable {
 
     /** Stores a rollout's text in a log, and then the entry that points to it. */
     public void append(RolloutLine rollout, String log) {
-        write(out -> append(rollout.toEntry(log, out.append(log, Json.line(rollout)))));
+        String line = Json.line(rollout);
+        write(out -> append(rollout.toEntry(log, out.append(log, line))));
     }
 
     /** Stores a piece of a long trace. */

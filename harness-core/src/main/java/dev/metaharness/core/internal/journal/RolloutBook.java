@@ -8,10 +8,10 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The results that a run has paid for.
@@ -21,7 +21,6 @@ import java.util.function.Predicate;
  * first time, whatever the order in which they had come in.
  */
 public final class RolloutBook {
-    private record Key(String harness, String task, int repeat) {}
 
     private record Pending(Entry.Result result, Bill bill) {}
 
@@ -42,17 +41,17 @@ public final class RolloutBook {
             return List.copyOf(all);
         }
 
-        Optional<Entry.Result> at(int repeat) {
+        Entry.@Nullable Result at(int repeat) {
             for (Entry.Result result : Iterables.concat(scores, leftOut)) {
                 if (result.repeat() == repeat) {
-                    return Optional.of(result);
+                    return result;
                 }
             }
-            return Optional.empty();
+            return null;
         }
     }
 
-    private final Map<Key, Pending> pending = new HashMap<>();
+    private final Map<RolloutId, Pending> pending = new HashMap<>();
     private final Map<String, Map<String, Seen>> seen = new HashMap<>();
     private final Map<String, Integer> nextRepeat = new HashMap<>();
     private int seenCount;
@@ -61,7 +60,7 @@ public final class RolloutBook {
 
     /** Takes a result, and the run's bill when it came in. */
     synchronized void add(Entry.Result result, Bill bill) {
-        pending.put(new Key(result.harness(), result.task(), result.repeat()), new Pending(result, bill));
+        pending.put(new RolloutId(result.harness(), result.task(), result.repeat()), new Pending(result, bill));
     }
 
     synchronized void seeAll() {
@@ -69,14 +68,14 @@ public final class RolloutBook {
         pending.clear();
     }
 
-    /** Returns the result of exactly this rollout, if it has been paid for. */
-    public synchronized Optional<Entry.Result> take(String harness, String task, int repeat) {
-        Pending paid = pending.remove(new Key(harness, task, repeat));
+    /** Returns the result of exactly this rollout, or null if it has not been paid for. */
+    public synchronized Entry.@Nullable Result take(RolloutId id) {
+        Pending paid = pending.remove(id);
         if (paid != null) {
             see(paid);
-            return Optional.of(paid.result);
+            return paid.result;
         }
-        return results(harness, task).at(repeat);
+        return results(id.harness(), id.task()).at(id.repeat());
     }
 
     /** Lets the search know of a bill that it has run up. */
@@ -115,12 +114,13 @@ public final class RolloutBook {
                 .anyMatch(condition);
     }
 
-    public synchronized boolean isPaid(String harness, String task, int repeat) {
-        return pending.containsKey(new Key(harness, task, repeat)) || hasSeen(harness, task, repeat);
+    public synchronized boolean isPaid(RolloutId id) {
+        return pending.containsKey(id) || hasSeen(id);
     }
 
-    public synchronized boolean hasSeen(String harness, String task, int repeat) {
-        return repeat < nextRepeat(task) && results(harness, task).at(repeat).isPresent();
+    public synchronized boolean hasSeen(RolloutId id) {
+        return id.repeat() < nextRepeat(id.task())
+                && results(id.harness(), id.task()).at(id.repeat()) != null;
     }
 
     public synchronized boolean hasLeftOut(String harness, String task) {

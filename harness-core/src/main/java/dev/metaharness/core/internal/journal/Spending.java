@@ -2,7 +2,7 @@ package dev.metaharness.core.internal.journal;
 
 import dev.metaharness.api.Usage;
 
-/** What a run has used up, over all its resumptions. */
+/** What a run has used up, over all its resumptions. Thread-safe. */
 public final class Spending {
     private int plannedControls;
     private int scored;
@@ -14,7 +14,7 @@ public final class Spending {
 
     Spending() {}
 
-    void apply(Entry entry) {
+    synchronized void apply(Entry entry) {
         if (entry instanceof Entry.Scored rollout) {
             scored++;
             rolloutMillis += rollout.millis();
@@ -31,33 +31,33 @@ public final class Spending {
     }
 
     /** Returns the rollouts paid for, controls included. */
-    public int rollouts() {
+    public synchronized int rollouts() {
         return scored + controls;
     }
 
     /** Returns the controls that finished rounds allowed for. Unlike the real count, no timing or restart moves it. */
-    public int plannedControls() {
+    public synchronized int plannedControls() {
         return plannedControls;
     }
 
-    public int leftOut() {
+    public synchronized int leftOut() {
         return leftOut;
     }
 
-    public int proposals() {
+    public synchronized int proposals() {
         return proposals;
     }
 
-    public double meanRolloutMillis() {
+    public synchronized double meanRolloutMillis() {
         return scored == 0 ? 0 : rolloutMillis / scored;
     }
 
     /** Returns what a rollout's model calls cost without replay, over all that are recorded. */
-    public Amount meanRolloutCost() {
+    public synchronized Amount meanRolloutCost() {
         return Amount.of(fullUsage).times(1.0 / Math.max(1, scored));
     }
 
-    public boolean isNothing() {
+    public synchronized boolean isNothing() {
         return scored + leftOut + proposals == 0;
     }
 }

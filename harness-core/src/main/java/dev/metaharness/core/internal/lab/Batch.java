@@ -6,6 +6,7 @@ import com.google.common.collect.Multiset;
 import dev.metaharness.api.Task;
 import dev.metaharness.core.internal.journal.Entry;
 import dev.metaharness.core.internal.journal.RolloutBook;
+import dev.metaharness.core.internal.journal.RolloutId;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -22,7 +23,7 @@ public final class Batch {
     private final List<Lab.Matchup> matchups = new ArrayList<>();
     private final List<Bench.Request> paired = new ArrayList<>();
     private final List<Bench.Request> single = new ArrayList<>();
-    private final Set<Bench.Request> unseen = new HashSet<>();
+    private final Set<RolloutId> unseen = new HashSet<>();
     private final Multiset<Set<String>> asked = HashMultiset.create();
 
     Batch(RolloutBook book, boolean reuse) {
@@ -36,13 +37,13 @@ public final class Batch {
     }
 
     public void add(Lab.Solo solo) {
-        String harness = solo.version().harness().id();
+
         String task = solo.task().id();
         if (solo.shadowed().isPresent() && !reuse) {
             for (Entry.Scored other :
                     book.scores(solo.shadowed().get().harness().id(), task)) {
                 Bench.Request replay = new Bench.Request(solo.version(), solo.task(), other.repeat());
-                if (other.modelUse() != null && !book.hasSeen(harness, task, other.repeat()) && unseen.add(replay)) {
+                if (other.modelUse() != null && !book.hasSeen(replay.id()) && unseen.add(replay.id())) {
                     single.add(replay);
                     return;
                 }
@@ -62,7 +63,7 @@ public final class Batch {
             Bench.Request request = new Bench.Request(version, task, repeat, reuse ? 0 : repeat);
             requests.add(request);
             if (earlier.isEmpty()) {
-                unseen.add(request);
+                unseen.add(request.id());
             }
         }
     }
@@ -85,7 +86,7 @@ public final class Batch {
         return Stream.concat(paired.stream(), single.stream()).toList();
     }
 
-    Set<Bench.Request> unseen() {
+    Set<RolloutId> unseen() {
         return unseen;
     }
 }

@@ -5,12 +5,12 @@ import static java.util.Objects.requireNonNull;
 import dev.metaharness.api.Harness;
 import dev.metaharness.api.Objective;
 import dev.metaharness.api.Rollout;
-import dev.metaharness.api.RunStoppedException;
 import dev.metaharness.api.Score;
 import dev.metaharness.api.Task;
 import dev.metaharness.core.internal.edit.EditRules;
 import dev.metaharness.core.internal.journal.Entry;
 import dev.metaharness.core.internal.journal.Journal;
+import dev.metaharness.core.internal.journal.RolloutId;
 import dev.metaharness.core.internal.journal.RolloutLine;
 import dev.metaharness.core.internal.journal.Views;
 import dev.metaharness.core.internal.meter.OutOfFunds;
@@ -19,25 +19,36 @@ import dev.metaharness.core.internal.rollout.Outcome;
 import dev.metaharness.core.internal.rollout.Runner;
 import dev.metaharness.core.internal.rollout.TrialMaker;
 import dev.metaharness.core.internal.rollout.Workers;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalInt;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Turns requests for rollouts into recorded results, paying only for those that the journal lacks. */
-public final class Bench {
+public final class Bench implements AutoCloseable {
     /** One rollout, which shares its models' replies with the task's other rollouts of the same {@code draw}. */
     public record Request(Version version, Task task, int repeat, int draw) {
         public Request(Version version, Task task, int repeat) {
             this(version, task, repeat, repeat);
         }
 
+        RolloutId id() {
+            return RolloutId.of(version.harness(), task, repeat);
+        }
+
         Job job() {
             return new Job(version.harness(), task, repeat, OptionalInt.of(draw));
         }
     }
+
+    /** Where a rollout goes once it is scored, and the changes that its harness holds. */
+    private record Filing(String log, List<String> changes) {}
 
     private final Settings settings;
     private final Journal journal;
@@ -46,7 +57,15 @@ public final class Bench {
     private final Publisher publisher;
 
     private final Runner runner;
-    private final Map<Job, Request> owed = new LinkedHashMap<>();
+    private final Map<RolloutId, Filing> owed = new ConcurrentHashMap<>();
+
+    /** The size of each batch that is started and not finished, oldest first. */
+    private final Queue<Integer> unfinished = new ArrayDeque<>();
+
+    /** What the run will have paid for once those are finished. */
+    private int promised;
+
+    private long busySince;
 
     public Bench(Settings settings, Journal journal, Ledger ledger, Views views, Publisher publisher, Workers workers) {
 
@@ -74,50 +93,90 @@ public final class Bench {
 
     /** Returns each request's score, in order; empty where it was left out after faults. */
     public List<Optional<Entry.Scored>> run(List<Request> requests, int maxLeftOut) {
-        prepay(requests, maxLeftOut);
-        return requests.stream()
-                .map(request ->
-                        recorded(request).filter(Entry.Scored.class::isInstance).map(Entry.Scored.class::cast))
-                .toList();
+        pay(requests, maxLeftOut);
+        return take(requests);
     }
 
-    /** Records the results, without showing them to the search or the proposer yet. */
-    void prepay(List<Request> requests, int maxLeftOut) {
-        owed.clear();
-        requests.stream()
-                // Nothing is seen until all is paid for, so a batch that is cut short leaves no trace.
-                .filter(request -> !journal.state()
-                        .book()
-                        .isPaid(request.version().harness().id(), request.task().id(), request.repeat()))
-                .forEach(request -> owed.put(request.job().unshared(), request));
-        if (!owed.isEmpty()) {
-            int count = owed.size();
-            ledger.requireRoom(count);
+    /** Records the results of these and of all earlier requests, without showing them to the search or the proposer yet. */
+    void pay(List<Request> requests, int maxLeftOut) {
+        start(requests, maxLeftOut);
+        while (!unfinished.isEmpty()) {
+            finishOldest();
+        }
+    }
+
+    /** Starts the rollouts that are neither paid for nor under way, and returns at once. */
+    void start(List<Request> requests, int maxLeftOut) {
+        if (unfinished.isEmpty()) {
+            promised = journal.state().spending().rollouts();
+            busySince = System.nanoTime();
+        }
+        Map<RolloutId, Request> lacking = new LinkedHashMap<>();
+        for (Request request : requests) {
+            RolloutId id = request.id();
+            if (!owed.containsKey(id) && !journal.state().book().isPaid(id)) {
+                lacking.put(id, request);
+            }
+        }
+        if (!lacking.isEmpty()) {
+            ledger.requireRoom(promised + lacking.size());
             ledger.requireTime();
-            long start = System.nanoTime();
-            runOwed(maxLeftOut);
-
-            ledger.timeBatch(count, (System.nanoTime() - start) / 1e6);
+            ledger.fundRollouts();
         }
+        List<Job> jobs = new ArrayList<>();
+        lacking.forEach((id, request) -> {
+            owed.put(
+                    id,
+                    new Filing(
+                            views.logFor(
+                                    request.version.harness(), settings.tasks().splitOf(request.task)),
+                            request.version.changes()));
+            jobs.add(request.job());
+        });
+        promised += jobs.size();
+        unfinished.add(jobs.size());
+        runner.start(jobs, maxLeftOut);
     }
 
-    private void runOwed(int maxLeftOut) {
-        ledger.fundRollouts();
+    /** Waits until the oldest batch is paid for. If that fails, the later ones are given up too. */
+    void finishOldest() {
         try {
-            runner.run(owed.values().stream().map(Request::job).toList(), maxLeftOut);
-        } catch (RunStoppedException stopped) {
-            throw OutOfFunds.in(stopped).map(ledger::outOf).orElse(stopped);
+            runner.finishOldest();
+        } catch (RuntimeException e) {
+            close();
+            throw OutOfFunds.in(e).map(ledger::outOf).orElse(e);
         }
+        int rollouts = unfinished.remove();
+        long now = System.nanoTime();
+        if (rollouts > 0) {
+            ledger.timeBatch(rollouts, (now - busySince) / 1e6);
+        }
+        busySince = now;
+        publisher.tick();
+    }
+
+    /** Shows results that are paid for. Nothing is seen until its whole batch is, so one that is cut short leaves no trace. */
+    List<Optional<Entry.Scored>> take(List<Request> requests) {
+        List<Optional<Entry.Scored>> scores = new ArrayList<>();
+        for (Request request : requests) {
+            scores.add(
+                    journal.state().book().take(request.id()) instanceof Entry.Scored scored
+                            ? Optional.of(scored)
+                            : Optional.empty());
+        }
+        return scores;
+    }
+
+    /** Ends the rollouts that are under way. What they return is then no score. */
+    @Override
+    public void close() {
+        runner.cancel();
+        unfinished.clear();
+        owed.clear();
     }
 
     Rollout read(Entry.Scored entry) {
         return RolloutLine.view(journal.store(), entry, settings.tasks().byId(entry.task()));
-    }
-
-    private Optional<Entry.Result> recorded(Request request) {
-        return journal.state()
-                .book()
-                .take(request.version().harness().id(), request.task().id(), request.repeat());
     }
 
     /** Returns what a rollout of a harness cost; empty if a crash kept it from saying. */
@@ -139,8 +198,7 @@ public final class Bench {
         public void scored(Outcome.Scored outcome) {
             Job job = outcome.job();
             Score score = outcome.score();
-            List<String> changes =
-                    requireNonNull(owed.remove(job.unshared())).version().changes();
+            Filing filing = requireNonNull(owed.get(job.id()));
             journal.append(
                     new RolloutLine(
                             job.task().id(),
@@ -151,41 +209,37 @@ public final class Bench {
                             score.metrics(),
                             outcome.footprint().millis(),
                             job.harness().id(),
-                            changes,
+                            filing.changes,
                             outcome.footprint().modelUse(),
                             outcome.footprint().trace(),
                             outcome.footprint().overflow()),
-                    views.logFor(job.harness(), settings.tasks().splitOf(job.task())));
+                    filing.log);
+            owed.remove(job.id());
             ledger.fundRollouts();
-            tellProgress();
         }
 
         @Override
         public void leftOut(Job job, String cause) {
-            owed.remove(job.unshared());
+            owed.remove(job.id());
+            promised--;
             journal.append(new Entry.LeftOut(job.harness().id(), job.task().id(), job.repeat(), cause));
         }
 
         @Override
         public void reserveControls(int count) {
-            ledger.requireRoom(owed.size() + count);
+            ledger.requireRoom(promised + count);
         }
 
         @Override
         public void controlPassed() {
             journal.append(new Entry.Control());
-            tellProgress();
+            promised++;
         }
 
         @Override
         public void checkTime() {
             publisher.tick();
             ledger.requireTime();
-        }
-
-        private void tellProgress() {
-            publisher.progress();
-            publisher.tick();
         }
     }
 }

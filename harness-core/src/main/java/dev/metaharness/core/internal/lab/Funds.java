@@ -43,6 +43,10 @@ final class Funds {
         this.state = state;
     }
 
+    boolean areLimited() {
+        return !limit.isUnlimited();
+    }
+
     /** Stops the run if its limit on money cannot be kept, because of what was spent at no known price. */
     void requireKnownCosts() {
         if (limit.limitsMoney() && state.modelCalls().bill().total().cost().isEmpty()) {
@@ -117,7 +121,7 @@ final class Funds {
     }
 
     /** Without replay. Harnesses tend to grow, so the champion counts if it is dearer than the average. */
-    private Amount fullPrice() {
+    private synchronized Amount fullPrice() {
         if (limit.isUnlimited()) {
             return Amount.ZERO;
         }

@@ -13,6 +13,7 @@ import dev.metaharness.api.Task;
 import dev.metaharness.core.internal.journal.Entry;
 import dev.metaharness.core.internal.journal.History;
 import dev.metaharness.core.internal.journal.Json;
+import dev.metaharness.core.internal.journal.RolloutId;
 import dev.metaharness.core.internal.journal.RunState;
 import dev.metaharness.core.internal.rollout.Runner;
 import dev.metaharness.core.internal.stats.Seeds;
@@ -298,7 +299,7 @@ public final class Lab {
             List<Bench.Request> requests = meanwhile.requests();
             intake.call(
                     commissions.subList(recorded, commissions.size()),
-                    () -> bench.prepay(requests, mostLeftOut(requests)));
+                    () -> bench.pay(requests, mostLeftOut(requests)));
         }
         return Stream.generate(this::nextAnswer)
                 .limit(commissions.size())
@@ -348,10 +349,9 @@ public final class Lab {
 
     /** Returns the scores of these very repeats, in order, running those that have not been run. */
     public List<Optional<Entry.Scored>> runExactly(List<Bench.Request> requests) {
-        Set<Bench.Request> unseen = requests.stream()
-                .filter(request -> !state.book()
-                        .hasSeen(
-                                request.version().harness().id(), request.task().id(), request.repeat()))
+        Set<RolloutId> unseen = requests.stream()
+                .map(Bench.Request::id)
+                .filter(id -> !state.book().hasSeen(id))
                 .collect(toSet());
         require(unseen.size());
         return pay(requests, unseen);
@@ -361,11 +361,12 @@ public final class Lab {
         return Math.max(FAULTS_ALWAYS_BORNE, (int) (requests.size() * MOST_LEFT_OUT));
     }
 
-    private List<Optional<Entry.Scored>> pay(List<Bench.Request> requests, Set<Bench.Request> unseen) {
+    private List<Optional<Entry.Scored>> pay(List<Bench.Request> requests, Set<RolloutId> unseen) {
         List<Optional<Entry.Scored>> scores = bench.run(requests, mostLeftOut(requests));
         recentCost.noteBatch();
         controls += Runner.controlsFor((int) IntStream.range(0, scores.size())
-                .filter(i -> scores.get(i).map(Entry.Scored::crashed).orElse(true) && unseen.contains(requests.get(i)))
+                .filter(i -> scores.get(i).map(Entry.Scored::crashed).orElse(true)
+                        && unseen.contains(requests.get(i).id()))
                 .count());
         return scores;
     }

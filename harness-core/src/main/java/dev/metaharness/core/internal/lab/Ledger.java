@@ -139,9 +139,9 @@ public final class Ledger {
         return Math.max(0, limits.proposals() - state.spending().proposals());
     }
 
-    /** Throws unless this many more rollouts fit, beside the reserve for the test if that is still to come. */
+    /** Throws unless so many rollouts in all fit, beside the reserve for the test if that is still to come. */
     void requireRoom(int rollouts) {
-        long needed = state.spending().rollouts() + rollouts + (isSearching() ? testReserve() : 0);
+        long needed = rollouts + (isSearching() ? testReserve() : 0);
         if (needed > limits.rollouts()) {
             throw isSearching()
                     ? new OutOfBudget("the rollout budget is spent")
@@ -157,8 +157,11 @@ public final class Ledger {
         return meter;
     }
 
-    /** Lets rollouts spend all but the test's reserve, and the test all. */
+    /** Lets rollouts spend all but the test's reserve, and the test all. Thread-safe. */
     void fundRollouts() {
+        if (!funds.areLimited()) {
+            return;
+        }
         funds.requireKnownCosts();
         meter.setCeiling(
                 Entry.Payer.ROLLOUT, isSearching() ? funds.ceilingForSearch(testPlan()) : funds.ceilingForTest());

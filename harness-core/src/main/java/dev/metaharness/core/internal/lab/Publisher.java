@@ -2,6 +2,7 @@ package dev.metaharness.core.internal.lab;
 
 import dev.metaharness.api.Candidate;
 import dev.metaharness.api.RunEvent;
+import dev.metaharness.api.Usage;
 import dev.metaharness.core.internal.journal.Journal;
 import dev.metaharness.core.internal.journal.Pace;
 import dev.metaharness.core.internal.journal.RunState;
@@ -24,11 +25,13 @@ public final class Publisher implements AutoCloseable {
     private final Views views;
     private final Pace folders = new Pace(Duration.ofSeconds(1), 0);
     private final Pace report = new Pace(Duration.ofSeconds(5), 50);
+    private int told;
 
     public Publisher(Settings settings, Journal journal, Views views) {
         this.settings = settings;
         this.journal = journal;
         this.views = views;
+        this.told = journal.state().spending().rollouts();
     }
 
     /** A listener that throws is logged, and cannot harm the run. */
@@ -52,17 +55,20 @@ public final class Publisher implements AutoCloseable {
         views.entered(candidate.id());
     }
 
-    void progress() {
+    /** Tells of each rollout that the workers have recorded since the last time. */
+    private void progress() {
         RunState state = journal.state();
-        tell(new RunEvent.Progress(
-                state.spending().rollouts(),
-                state.modelCalls().bill().total(),
-                Duration.ofMillis(journal.elapsedMillis()),
-                settings.budget()));
+        int recorded = state.spending().rollouts();
+        Usage usage = state.modelCalls().bill().total();
+        Duration elapsed = Duration.ofMillis(journal.elapsedMillis());
+        while (told < recorded) {
+            tell(new RunEvent.Progress(++told, usage, elapsed, settings.budget()));
+        }
     }
 
     /** Does the chores that are due. It is called at least five times a second while the run waits. */
     public void tick() {
+        progress();
         journal.flushIfDue();
         folders.runIfDue(views::catchUp);
         report.runIfDue(this::writeReport);
@@ -72,6 +78,7 @@ public final class Publisher implements AutoCloseable {
     @Override
     public void close() {
         try {
+            progress();
             views.catchUp();
         } finally {
             writeReport();

@@ -27,7 +27,7 @@ public record Evaluation(
     Score evaluate(Job job, LiveTrial trial) throws Exception {
         Score score = scoreOrFault(job, trial);
         if (trial.nanosLeft() <= 0) {
-            throw new Pass.Overdue(timeout);
+            throw new Overdue(timeout);
         }
         Score measured = withModelCosts(score, trial.harnessUsage());
         for (Objective objective : objectives) {

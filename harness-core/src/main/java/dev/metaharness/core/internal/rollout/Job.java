@@ -2,6 +2,7 @@ package dev.metaharness.core.internal.rollout;
 
 import dev.metaharness.api.Harness;
 import dev.metaharness.api.Task;
+import dev.metaharness.core.internal.journal.RolloutId;
 import java.util.OptionalInt;
 
 /**
@@ -10,6 +11,10 @@ import java.util.OptionalInt;
  * @param draw rollouts of one task with the same draw share their models' replies; empty to share with none
  */
 public record Job(Harness harness, Task task, int repeat, OptionalInt draw) {
+    public RolloutId id() {
+        return RolloutId.of(harness, task, repeat);
+    }
+
     /** Returns this job without replay. A control must really reach the model, or it would pass during an outage. */
     public Job unshared() {
         return new Job(harness, task, repeat, OptionalInt.empty());

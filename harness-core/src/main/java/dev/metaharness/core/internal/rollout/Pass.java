@@ -1,24 +1,29 @@
 package dev.metaharness.core.internal.rollout;
 
-import dev.metaharness.api.Score;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import com.google.common.base.Throwables;
 import java.time.Duration;
-import java.util.HashSet;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
-import java.util.Set;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
-import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Works through a queue of jobs in parallel, enforcing each one's deadline. Driven by the run's thread. */
-final class Pass {
+/**
+ * Works through a queue of jobs in parallel. Each lane records its score and takes the next job itself, so the slots stay
+ * busy whatever the run's thread is doing. That thread adds jobs, and enforces deadlines while it waits.
+ */
+final class Pass implements Flight.Retrying {
     private static final long LONGEST_NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
     /** Decides whether, and after what pause, a failed attempt is made again. */
@@ -26,162 +31,228 @@ final class Pass {
         Optional<Duration> pauseAfter(int attempt, Throwable failure);
     }
 
-    private final Evaluation evaluation;
-    private final TrialMaker trials;
-    private final Workers workers;
-    private final Patience patience;
-    private final Runnable onRecovery;
-    private final Set<Flight> flying = new HashSet<>();
-    private final BlockingQueue<Flight> landed = new LinkedBlockingQueue<>();
-    private final CountDownLatch windingDown = new CountDownLatch(1);
+    /** Says how many jobs may be in flight, given the failures so far, of which the last {@code inARow} had no score between. */
+    interface Slots {
+        int after(List<Outcome.Failed> failures, int inARow);
+    }
 
-    /** Runs {@code onRecovery}, on a worker, whenever an exception that was not a declared fault passes on a retry. */
-    Pass(Evaluation evaluation, TrialMaker trials, Workers workers, Patience patience, Runnable onRecovery) {
-        this.trials = trials;
-        this.evaluation = evaluation;
-        this.workers = workers;
+    /** What all the passes of a run share. {@code onRecovery} is as {@link Flight.Retrying#recovered}. */
+    record Crew(Evaluation evaluation, TrialMaker trials, Workers workers, Runnable onRecovery) {}
+
+    private final Crew crew;
+    private final Slots slots;
+    private final Patience patience;
+    private final Consumer<Outcome.Scored> recorder;
+    private final CountDownLatch windingDown = new CountDownLatch(1);
+    private final Queue<Flight> waiting = new ArrayDeque<>();
+
+    /** In the order in which they started. */
+    private final Map<Flight, Lane> flying = new LinkedHashMap<>();
+
+    private final List<Outcome.Failed> failures = new ArrayList<>();
+    private int failuresInARow;
+    private long added;
+    private long awaited;
+    private @Nullable Throwable breakdown;
+
+    /** Calls {@code recorder} on the workers, several at once. */
+    Pass(Crew crew, Slots slots, Patience patience, Consumer<Outcome.Scored> recorder) {
+        this.crew = crew;
+        this.slots = slots;
         this.patience = patience;
-        this.onRecovery = onRecovery;
+        this.recorder = recorder;
+    }
+
+    /** Queues jobs, and returns how many there have been. */
+    synchronized long add(Collection<Job> jobs) {
+        jobs.forEach(job -> waiting.add(new Flight(job, added++)));
+        openLanes();
+        return added;
     }
 
     /**
-     * Starts jobs while fewer than {@code slots} are in flight, and hands each outcome on as it comes. Once no slots are
-     * offered, jobs in flight still finish, since they are paid for. Jobs not started stay in the queue.
+     * Waits until the first {@code count} jobs have landed, or no more will. Once no slots are offered or a failure is
+     * fatal, jobs in flight still finish, since they are paid for.
      *
-     * @param watchdog run between outcomes; it ends the pass at once by throwing
+     * @param watchdog run after each nap; it ends the pass at once by throwing
      */
-    void run(Queue<Job> jobs, IntSupplier slots, Consumer<Outcome> sink, Runnable watchdog) {
+    void await(long count, Runnable watchdog) {
         try {
-            while (true) {
-                if (Thread.interrupted()) {
-                    throw new InterruptedException();
-                }
-                if (slots.getAsInt() == 0) {
-                    windingDown.countDown();
-                }
-                while (windingDown.getCount() > 0 && !jobs.isEmpty() && flying.size() < slots.getAsInt()) {
-                    launch(jobs.remove());
-                }
-                if (flying.isEmpty()) {
-                    return;
-                }
-                hand(landed.poll(endOverdueFlights(), TimeUnit.NANOSECONDS), sink);
-                if (landed.isEmpty() && !(flying.isEmpty() && jobs.isEmpty())) {
-                    watchdog.run();
-                }
+            while (!nap(count)) {
+                watchdog.run();
             }
         } catch (InterruptedException e) {
-            // What a call returns after an interrupt is no score, but what had landed before it is.
-            flying.forEach(flight -> flight.end(null));
-            landed.forEach(flight -> hand(flight, sink));
+            cancel();
             throw Workers.interrupted();
-        } finally {
-            flying.forEach(flight -> flight.end(null));
+        } catch (RuntimeException | Error e) {
+            cancel();
+            throw e;
         }
     }
 
-    private void launch(Job job) {
-        Flight flight = new Flight(job);
-        flying.add(flight);
-        flight.future = workers.submit(flight::fly);
+    void awaitAll(Runnable watchdog) {
+        await(Long.MAX_VALUE, watchdog);
     }
 
-    private void hand(@Nullable Flight flight, Consumer<Outcome> sink) {
-        if (flight != null && flying.remove(flight) && flight.outcome != null) {
-            sink.accept(flight.outcome);
+    /** Returns whether the wait is over. */
+    private synchronized boolean nap(long count) throws InterruptedException {
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
         }
+        awaited = count;
+        long nanos = endOverdueFlights();
+        if (!isAwaitedIn()) {
+            NANOSECONDS.timedWait(this, nanos);
+        }
+        if (breakdown != null) {
+            Throwables.throwIfUnchecked(breakdown);
+        }
+        return isAwaitedIn();
+    }
+
+    private boolean isAwaitedIn() {
+        return breakdown != null
+                || flying.isEmpty()
+                || flying.keySet().iterator().next().number() >= awaited;
     }
 
     /** Returns the nanoseconds until the next deadline needs a look. */
     private long endOverdueFlights() {
-        long nap = Math.min(LONGEST_NAP_NANOS, evaluation.timeout().toNanos());
-        for (Flight flight : flying) {
-            LiveTrial trial = flight.trial;
-            if (trial != null && trial.nanosLeft() <= 0) {
-                flight.end(new Outcome.Failed(flight.job, new Overdue(evaluation.timeout()), trial.footprint()));
-            } else if (trial != null) {
-                nap = Math.min(nap, trial.nanosLeft());
+        Duration timeout = crew.evaluation.timeout();
+        long nap = Math.min(LONGEST_NAP_NANOS, timeout.toNanos());
+        for (Flight flight : List.copyOf(flying.keySet())) {
+            LiveTrial trial = flight.trial();
+            long left = trial == null ? nap : trial.nanosLeft();
+            if (left > 0) {
+                nap = Math.min(nap, left);
+            } else if (trial != null && abandon(flight)) {
+                count(new Outcome.Failed(flight.job(), new Overdue(timeout), trial.footprint()));
             }
         }
+        openLanes();
         return nap;
     }
 
-    /** The attempts at one job. The first to settle it, its worker or the run's thread, wins. */
-    private final class Flight {
-        private final Job job;
-        private final AtomicBoolean settled = new AtomicBoolean();
-        private volatile @Nullable LiveTrial trial;
-        private volatile @Nullable Outcome outcome;
-        private @Nullable Future<?> future;
-        private boolean unexplained;
-
-        Flight(Job job) {
-            this.job = job;
-        }
-
-        void fly() {
-            for (int attempt = 1; !settled.get(); attempt++) {
-                Outcome result = attemptOnce();
-                if (!(result instanceof Outcome.Failed failed) || !waitToRetry(attempt, failed.cause())) {
-                    settle(result);
-                    return;
-                }
-                unexplained |= Retries.faultIn(failed.cause()).isEmpty();
-            }
-        }
-
-        private Outcome attemptOnce() {
-            LiveTrial current = trials.start(job);
-            trial = current;
+    /** Ends the pass. What a call returns after this is no score, but one that is being recorded is waited for. */
+    synchronized void cancel() {
+        windingDown.countDown();
+        List.copyOf(flying.keySet()).forEach(this::abandon);
+        boolean interrupted = false;
+        while (!flying.isEmpty()) {
             try {
-                Score score = evaluation.evaluate(job, current);
-                if (unexplained) {
-                    onRecovery.run();
-                }
-                return new Outcome.Scored(job, score, current.footprint());
-            } catch (Throwable failure) {
-                return new Outcome.Failed(job, failure, current.footprint());
-            } finally {
-                trial = null;
-            }
-        }
-
-        private boolean waitToRetry(int attempt, Throwable failure) {
-            Optional<Duration> pause =
-                    Retries.isFatal(failure) ? Optional.empty() : patience.pauseAfter(attempt, failure);
-            try {
-                return pause.isPresent() && !windingDown.await(pause.get().toNanos(), TimeUnit.NANOSECONDS);
+                wait();
             } catch (InterruptedException e) {
-                return false;
+                interrupted = true;
             }
         }
-
-        private boolean settle(@Nullable Outcome result) {
-            if (!settled.compareAndSet(false, true)) {
-                return false;
-            }
-            outcome = result;
-            landed.add(this);
-            return true;
-        }
-
-        void end(@Nullable Outcome result) {
-            LiveTrial abandoned = trial;
-            if (settle(result) && future != null) {
-                if (abandoned != null) {
-                    abandoned.tab().close();
-                }
-                future.cancel(true);
-            }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
         }
     }
 
-    /** A rollout outlasted its deadline. */
-    static final class Overdue extends TimeoutException {
-        private static final long serialVersionUID = 1L;
+    private boolean abandon(Flight flight) {
+        boolean ended = flight.end();
+        if (ended) {
+            requireNonNull(requireNonNull(flying.remove(flight)).work).cancel(true);
+        }
+        return ended;
+    }
 
-        Overdue(Duration timeout) {
-            super("Timed out after " + timeout.toMillis() / 1000.0 + " s");
+    synchronized List<Outcome.Failed> failures() {
+        return List.copyOf(failures);
+    }
+
+    /** Returns the jobs that were not started. */
+    synchronized List<Job> rest() {
+        return waiting.stream().map(Flight::job).toList();
+    }
+
+    private void openLanes() {
+        while (mayStart()) {
+            Lane lane = new Lane();
+            Flight first = board(lane);
+            lane.work = crew.workers.submit(() -> lane.run(first));
+        }
+    }
+
+    private boolean mayStart() {
+        int offered = slots.after(failures, failuresInARow);
+        if (offered == 0) {
+            windingDown.countDown();
+        }
+        return windingDown.getCount() > 0 && !waiting.isEmpty() && flying.size() < offered;
+    }
+
+    private Flight board(Lane lane) {
+        Flight flight = waiting.remove();
+        flying.put(flight, lane);
+        return flight;
+    }
+
+    /** Returns the lane's next flight, if it has one. */
+    private synchronized @Nullable Flight land(Flight flight, Outcome outcome) {
+        Lane lane = requireNonNull(flying.remove(flight));
+        count(outcome);
+        Flight next = mayStart() ? board(lane) : null;
+        openLanes();
+        if (isAwaitedIn()) {
+            notifyAll();
+        }
+        return next;
+    }
+
+    private void count(Outcome outcome) {
+        if (outcome instanceof Outcome.Failed failed) {
+            failures.add(failed);
+            failuresInARow++;
+            if (Retries.isFatal(failed.cause())) {
+                windingDown.countDown();
+            }
+        } else {
+            failuresInARow = 0;
+        }
+    }
+
+    private synchronized void breakDown(Lane lane, Throwable cause) {
+        flying.values().remove(lane);
+        breakdown = breakdown == null ? cause : breakdown;
+        windingDown.countDown();
+        notifyAll();
+    }
+
+    @Override
+    public boolean waitToRetry(int attempt, Throwable failure) {
+        Optional<Duration> pause = Retries.isFatal(failure) ? Optional.empty() : patience.pauseAfter(attempt, failure);
+        try {
+            return pause.isPresent() && !windingDown.await(pause.get().toNanos(), NANOSECONDS);
+        } catch (InterruptedException e) {
+            return false;
+        }
+    }
+
+    @Override
+    public void recovered() {
+        crew.onRecovery.run();
+    }
+
+    /** A worker that flies one job after another, until none is left for it or one is ended under it. */
+    private final class Lane {
+        private @Nullable Future<?> work;
+
+        void run(Flight first) {
+            try {
+                for (Flight flight = first; flight != null; ) {
+                    Outcome outcome = flight.fly(crew.evaluation, crew.trials, Pass.this);
+                    // An evaluator may leave its thread interrupted, which must not touch the store or the next job.
+                    boolean unused = Thread.interrupted();
+                    if (outcome instanceof Outcome.Scored scored) {
+                        recorder.accept(scored);
+                    }
+                    flight = outcome == null ? null : land(flight, outcome);
+                }
+            } catch (RuntimeException | Error e) {
+                breakDown(this, e);
+            }
         }
     }
 }

@@ -1,7 +1,5 @@
 package dev.metaharness.core.internal.rollout;
 
-import static java.util.stream.Collectors.toCollection;
-
 import com.google.common.math.IntMath;
 import dev.metaharness.api.Rollout;
 import dev.metaharness.api.RunStoppedException;
@@ -11,14 +9,12 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import java.util.function.IntSupplier;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -37,8 +33,9 @@ public final class Runner {
     private static final int SLOW_TRIES_FOR_A_FIRST_SCORE = 4;
     private static final int MAX_STACK_CHARS = 8_000;
 
-    /** Where results go. Called on the run's thread. */
+    /** Where results go. */
     public interface Recorder {
+        /** Called on the workers, several at once. All else is called on the run's thread. */
         void scored(Outcome.Scored outcome);
 
         void leftOut(Job job, String cause);
@@ -52,22 +49,26 @@ public final class Runner {
         void checkTime();
     }
 
+    /** A batch that has been started, and ends with the job that is number {@code end} in the pass. */
+    private record Started(int jobs, int maxLeftOut, long end) {}
+
     private final Evaluation evaluation;
-    private final TrialMaker trials;
-    private final Workers workers;
+    private final Pass.Crew crew;
     private final Recorder recorder;
-    private final AtomicBoolean exceptionsComeAndGo = new AtomicBoolean();
-    private @Nullable Job control;
-    private boolean evaluatorWorks;
+    private final Queue<Started> started = new ArrayDeque<>();
+    private Pass ordinary;
+    private volatile boolean exceptionsComeAndGo;
+    private volatile boolean evaluatorWorks;
+    private volatile @Nullable Job control;
     private int unrecordedControls;
 
     /** Takes a job that is known to work, if the run has had one. */
     public Runner(Evaluation evaluation, TrialMaker trials, Workers workers, Recorder recorder, @Nullable Job control) {
-        this.trials = trials;
         this.evaluation = evaluation;
-        this.workers = workers;
+        this.crew = new Pass.Crew(evaluation, trials, workers, () -> exceptionsComeAndGo = true);
         this.recorder = recorder;
         this.control = control;
+        this.ordinary = untilStreak(FIRST_STREAK);
     }
 
     /** Returns about how many control rollouts a batch with so many failures takes. */
@@ -75,17 +76,42 @@ public final class Runner {
         return failures == 0 ? 0 : 2 * (1 + IntMath.log2(1 + failures / FIRST_STREAK, RoundingMode.FLOOR));
     }
 
+    /** Queues a batch behind those that have been started, and returns at once. */
+    public void start(Collection<Job> jobs, int maxLeftOut) {
+        started.add(new Started(jobs.size(), maxLeftOut, ordinary.add(jobs)));
+    }
+
     /**
-     * Gives the recorder exactly one result for each job.
+     * Waits until the recorder has exactly one result for each job of the oldest batch. If any job has failed, all the
+     * batches are finished together, since a diagnosis needs quiet.
      *
-     * @throws RunStoppedException on a fatal fault, an outage, an interrupt or more than {@code maxLeftOut} faults
+     * @throws RunStoppedException on a fatal fault, an outage, an interrupt or more faults than may be left out
      */
-    public void run(Collection<Job> jobs, int maxLeftOut) {
-        Queue<Job> queue = new ArrayDeque<>(jobs);
+    public void finishOldest() {
+        ordinary.await(started.element().end, recorder::checkTime);
+        if (!ordinary.failures().isEmpty()) {
+            finishAll(
+                    started.stream().mapToInt(Started::jobs).sum(),
+                    started.stream().mapToInt(Started::maxLeftOut).sum());
+            int finished = started.size();
+            cancel();
+            started.addAll(Collections.nCopies(finished, new Started(0, 0, 0)));
+        }
+        started.remove();
+    }
+
+    /** Ends the jobs in flight, and forgets all the batches. */
+    public void cancel() {
+        ordinary.cancel();
+        ordinary = untilStreak(FIRST_STREAK);
+        started.clear();
+    }
+
+    private void finishAll(int jobs, int maxLeftOut) {
         List<Outcome.Failed> faults = new ArrayList<>();
         // Each streak that proves to be no outage doubles the next, so a broken candidate costs few controls.
-        for (int streak = FIRST_STREAK; !queue.isEmpty(); streak *= 2) {
-            List<Outcome.Failed> diagnosed = diagnose(runUntilStreak(queue, streak));
+        for (int streak = 2 * FIRST_STREAK; ; streak *= 2) {
+            List<Outcome.Failed> diagnosed = diagnose(failuresOf(ordinary));
             // Until here they were work in flight, which a stopped run repeats without it weighing on the budget.
             for (; unrecordedControls > 0; unrecordedControls--) {
                 recorder.controlPassed();
@@ -99,31 +125,28 @@ public final class Runner {
             }
             if (faults.size() > maxLeftOut) {
                 throw stop(
-                        faults.size() + " of " + jobs.size() + " rollouts kept ending in faults, too many to leave out",
+                        faults.size() + " of " + jobs + " rollouts kept ending in faults, too many to leave out",
                         faults.get(0));
             }
+            List<Job> rest = ordinary.rest();
+            if (rest.isEmpty()) {
+                break;
+            }
+            ordinary = untilStreak(streak);
+            ordinary.add(rest);
         }
         faults.forEach(
                 fault -> recorder.leftOut(fault.job(), evaluation.secrets().describe(fault.cause())));
     }
 
-    /** Returns the suspects, once the queue is empty or so many jobs in a row have failed. */
-    private List<Outcome.Failed> runUntilStreak(Queue<Job> queue, int streak) {
-        List<Outcome.Failed> suspects = new ArrayList<>();
-        AtomicInteger beforeLastScore = new AtomicInteger();
-        IntSupplier slots = () -> !evaluatorWorks
-                ? firstSlots(suspects)
-                : suspects.size() - beforeLastScore.get() < streak ? evaluation.parallelism() : 0;
-        pass(
-                queue,
-                slots,
+    /** Returns a pass that winds down once so many jobs in a row have failed. */
+    private Pass untilStreak(int streak) {
+        return new Pass(
+                crew,
+                (suspects, inARow) ->
+                        !evaluatorWorks ? firstSlots(suspects) : inARow < streak ? evaluation.parallelism() : 0,
                 this::ordinaryPatience,
-                scored -> {
-                    beforeLastScore.set(suspects.size());
-                    record(scored);
-                },
-                suspects);
-        return suspects;
+                this::record);
     }
 
     /** Jobs go one at a time until one works, so that a bad key or a wrong model name costs little. */
@@ -146,6 +169,7 @@ public final class Runner {
     private List<Outcome.Failed> diagnose(List<Outcome.Failed> suspects) {
         List<Outcome.Failed> open = suspects;
         for (int round = 1; !open.isEmpty(); round++) {
+            Job control = this.control;
             if (control == null) {
                 throw stop("No rollout has worked yet, so the evaluator or the seed needs a look", open.get(0));
             }
@@ -153,21 +177,15 @@ public final class Runner {
             if (outage.isPresent() || round > evaluation.retries().attempts()) {
                 throw stop("The evaluator fails on a rollout that worked before", outage.orElse(open.get(0)));
             }
-            List<Outcome.Failed> still = new ArrayList<>();
             // Time-outs are too slow to take one by one, and get half the load instead. Replay would repeat a slow
             // spell, or hide a slow harness.
-            pass(
+            List<Outcome.Failed> still = new ArrayList<>(pass(
                     jobsOf(open, Runner::isOverdue, Job::unshared),
-                    () -> Math.max(1, evaluation.parallelism() / 2),
+                    Math.max(1, evaluation.parallelism() / 2),
                     this::lastPatience,
-                    this::record,
-                    still);
-            pass(
-                    jobsOf(open, failed -> !isOverdue(failed), job -> job),
-                    () -> 1,
-                    this::lastPatience,
-                    this::record,
-                    still);
+                    this::record));
+            still.addAll(
+                    pass(jobsOf(open, failed -> !isOverdue(failed), job -> job), 1, this::lastPatience, this::record));
             if (still.isEmpty()
                     || runControl(control, (attempt, failure) -> Optional.empty())
                             .isEmpty()) {
@@ -178,38 +196,37 @@ public final class Runner {
         return List.of();
     }
 
-    private static Queue<Job> jobsOf(
+    private static List<Job> jobsOf(
             List<Outcome.Failed> failures, Predicate<Outcome.Failed> which, UnaryOperator<Job> as) {
-        return failures.stream().filter(which).map(Outcome::job).map(as).collect(toCollection(ArrayDeque::new));
+        return failures.stream().filter(which).map(Outcome::job).map(as).toList();
     }
 
     private Optional<Outcome.Failed> runControl(Job job, Pass.Patience patience) {
         recorder.reserveControls(unrecordedControls + 1);
-        List<Outcome.Failed> failures = new ArrayList<>();
-        pass(new ArrayDeque<>(List.of(job.unshared())), () -> 1, patience, passed -> unrecordedControls++, failures);
-        evaluatorWorks |= failures.isEmpty();
+        List<Outcome.Failed> failures = pass(List.of(job.unshared()), 1, patience, passed -> {});
+        if (failures.isEmpty()) {
+            unrecordedControls++;
+            evaluatorWorks = true;
+        }
         return failures.stream().findFirst();
     }
 
-    private void pass(
-            Queue<Job> jobs,
-            IntSupplier slots,
-            Pass.Patience patience,
-            Consumer<Outcome.Scored> scored,
-            List<Outcome.Failed> failures) {
-        List<Outcome.Failed> fatal = new ArrayList<>();
-        Consumer<Outcome> sink = outcome -> {
-            if (outcome instanceof Outcome.Failed failed) {
-                (Retries.isFatal(failed.cause()) ? fatal : failures).add(failed);
-            } else {
-                scored.accept((Outcome.Scored) outcome);
+    private List<Outcome.Failed> pass(
+            List<Job> jobs, int slots, Pass.Patience patience, Consumer<Outcome.Scored> scored) {
+        Pass pass = new Pass(crew, (failures, inARow) -> slots, patience, scored);
+        pass.add(jobs);
+        return failuresOf(pass);
+    }
+
+    /** Waits for a pass to end, and stops the run if one of its failures is fatal. */
+    private List<Outcome.Failed> failuresOf(Pass pass) {
+        pass.awaitAll(recorder::checkTime);
+        for (Outcome.Failed failed : pass.failures()) {
+            if (Retries.isFatal(failed.cause())) {
+                throw stop("The evaluator cannot go on", failed);
             }
-        };
-        new Pass(evaluation, trials, workers, patience, () -> exceptionsComeAndGo.set(true))
-                .run(jobs, () -> fatal.isEmpty() ? slots.getAsInt() : 0, sink, recorder::checkTime);
-        if (!fatal.isEmpty()) {
-            throw stop("The evaluator cannot go on", fatal.get(0));
         }
+        return pass.failures();
     }
 
     /** A declared fault is waited out. Any other exception is most often a crash, and gets one quick retry. */
@@ -230,7 +247,7 @@ public final class Runner {
         if (Retries.faultIn(failure).isPresent()) {
             return fullPatience(attempt, failure);
         }
-        return exceptionsComeAndGo.get() && attempt < evaluation.retries().attempts()
+        return exceptionsComeAndGo && attempt < evaluation.retries().attempts()
                 ? Optional.of(Duration.ZERO)
                 : Optional.empty();
     }

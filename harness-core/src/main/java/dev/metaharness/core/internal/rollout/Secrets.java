@@ -67,7 +67,7 @@ public final class Secrets {
     public String describe(Throwable failure) {
         Throwable root = Throwables.getRootCause(failure);
         String text =
-                failure instanceof Fault || failure instanceof Pass.Overdue || failure instanceof Score.InvalidException
+                failure instanceof Fault || failure instanceof Overdue || failure instanceof Score.InvalidException
                         ? String.valueOf(failure.getMessage())
                         : failure.toString();
         String whole = root.equals(failure) || text.contains(root.toString()) ? text : text + " (" + root + ")";

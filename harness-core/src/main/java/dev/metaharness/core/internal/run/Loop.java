@@ -98,7 +98,8 @@ public final class Loop {
 
     private Halt run() {
         // A failure of the last chores is added to one that is on its way out, rather than hiding it.
-        try (publisher) {
+        try (publisher;
+                bench) {
             return proceed();
         }
     }

@@ -1,0 +1,13 @@
+package dev.metaharness.core.internal.rollout;
+
+import java.time.Duration;
+import java.util.concurrent.TimeoutException;
+
+/** A rollout outlasted its deadline. */
+final class Overdue extends TimeoutException {
+    private static final long serialVersionUID = 1L;
+
+    Overdue(Duration timeout) {
+        super("Timed out after " + timeout.toMillis() / 1000.0 + " s");
+    }
+}
