@@ -246,6 +246,8 @@
           <compilerArgs>
             <arg>-Xlint:all,-processing</arg>
             <arg>-Werror</arg>
+            <!-- Each dynamic concatenation costs a class at its first use, which adds up to a slow start. -->
+            <arg>-XDstringConcat=inline</arg>
             <arg>-XDcompilePolicy=simple</arg>
             <arg>--should-stop=ifError=FLOW</arg>
           </compilerArgs>

@@ -1,6 +1,7 @@
 package dev.metaharness.core;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
 import dev.metaharness.api.Budget;
@@ -41,7 +42,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -304,7 +304,8 @@ public final class MetaHarness {
          * @throws RunStoppedException if the run cannot go on for now
          */
         public Result run() {
-            return run(method, 1, this::requiredStore);
+            requireComplete(true);
+            return run(method, 1, requireNonNull(store));
         }
 
         /**
@@ -314,29 +315,30 @@ public final class MetaHarness {
          * @throws IllegalArgumentException if two methods have the same name
          */
         public Standings compare(List<Method> methods) {
-            return new Contenders(requiredStore(), requiredBudget())
+            requireComplete(true);
+            return new Contenders(requireNonNull(store), requireNonNull(budget))
                     .run(
                             methods,
-                            (each, target) -> run(each, methods.size(), () -> target),
+                            (each, target) -> run(each, methods.size(), target),
                             (plan, funds, target) ->
-                                    test(identity(Standings.BASELINE, 1), requiredSeed(), plan, funds, target),
+                                    test(identity(Standings.BASELINE, 1), requireNonNull(seed), plan, funds, target),
                             deterministic);
         }
 
-        private Result run(Method chosen, int methodsCompared, Supplier<TraceStore> target) {
+        private Result run(Method chosen, int methodsCompared, TraceStore target) {
             RunIdentity identity = identity(chosen.name(), methodsCompared);
-            Proposer source = required(proposer, "proposer(…)").apply(chosen);
+            Proposer source = requireNonNull(proposer).apply(chosen);
             Evidence level = evidence == null ? chosen.evidence() : evidence;
             return execute(
-                    settings(identity, proposing(source, level), requiredBudget(), Optional.empty()),
+                    settings(identity, proposing(source, level), requireNonNull(budget), Optional.empty()),
                     chosen.search(),
-                    target.get());
+                    target);
         }
 
         private RunIdentity identity(String methodName, int methodsCompared) {
             return new RunIdentity(
-                    requiredSeed(),
-                    required(splits, "tasks(list)").resolve(randomSeed),
+                    requireNonNull(seed),
+                    requireNonNull(splits).resolve(randomSeed),
                     randomSeed,
                     wholeVersion(),
                     List.copyOf(objectives),
@@ -360,6 +362,7 @@ public final class MetaHarness {
          * @throws RunStoppedException if the comparison cannot go on for now
          */
         public Comparison transfer(Result result, Candidate candidate, List<Task> tasks) {
+            requireComplete(false);
             checkArgument(!tasks.isEmpty(), "transfer needs some tasks, such as result.testTasks()");
             result.requireUnseen(tasks);
             // The result's own costs are compared too, wherever this evaluator reports them.
@@ -383,7 +386,7 @@ public final class MetaHarness {
                             candidate.harness(),
                             plan,
                             budget == null ? Budget.rollouts(Integer.MAX_VALUE) : budget,
-                            requiredStore())
+                            requireNonNull(store))
                     .test();
         }
 
@@ -413,7 +416,7 @@ public final class MetaHarness {
         private Settings settings(
                 RunIdentity identity, Proposing proposing, Budget ceiling, Optional<TestPlan> fixedTest) {
             Evaluation evaluation = new Evaluation(
-                    required(evaluator, "evaluator((harness, task, trial) -> …)"),
+                    requireNonNull(evaluator),
                     randomSeed,
                     parallelism,
                     rolloutTimeout,
@@ -439,28 +442,33 @@ public final class MetaHarness {
             return new Result(halt.state(), target, halt.waiting());
         }
 
-        private Harness requiredSeed() {
-            return required(seed, "seed(Harness.fromDirectory(folder))");
-        }
-
-        private Budget requiredBudget() {
-            return required(budget, "budget(Budget.rollouts(4_000))");
-        }
-
-        private TraceStore requiredStore() {
-            return required(store, "runDirectory(path), or store(TraceStores.inMemory()) to keep nothing");
+        /** Names all the calls that are missing at once. A transfer does not {@code search}, and needs fewer. */
+        private void requireComplete(boolean search) {
+            List<String> missing = new ArrayList<>();
+            if (search && seed == null) {
+                missing.add("seed(Harness.fromDirectory(folder))");
+            }
+            if (search && splits == null) {
+                missing.add("tasks(list)");
+            }
+            if (evaluator == null) {
+                missing.add("evaluator((harness, task, trial) -> …)");
+            }
+            if (search && proposer == null) {
+                missing.add("proposer(…)");
+            }
+            if (search && budget == null) {
+                missing.add("budget(Budget.rollouts(4_000))");
+            }
+            if (store == null) {
+                missing.add("runDirectory(path), or store(TraceStores.inMemory()) to keep nothing");
+            }
+            checkState(missing.isEmpty(), "The builder is missing a call to %s", String.join(", and to ", missing));
         }
 
         private static <T> T given(T value, String option) {
             return requireNonNull(
                     value, () -> option + " was given null; pass a value, or leave the call out if it is optional");
-        }
-
-        private static <T> T required(@Nullable T option, String call) {
-            if (option == null) {
-                throw new IllegalStateException("The builder is missing a call to " + call);
-            }
-            return option;
         }
     }
 }

@@ -11,6 +11,7 @@ import dev.metaharness.api.Fault;
 import dev.metaharness.api.Model;
 import dev.metaharness.api.RunStoppedException;
 import dev.metaharness.api.Score;
+import dev.metaharness.api.Usage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -172,6 +173,16 @@ class AgentTest {
                 .isInstanceOf(RunStoppedException.class)
                 .hasMessageContaining("called no tool")
                 .hasMessageContaining("Proposers.reflective");
+    }
+
+    @Test
+    void theSummarySaysSoIfAllItsEditsFail() {
+        Result result = runWith(new Script(
+                DONE,
+                tool("replace", "path", "harness/prompt.md", "find", "absent", "replace", "x")
+                        .withUsage(Usage.of(9, 9))));
+
+        assertThat(result.summary()).contains("no change came of it", "transcripts/");
     }
 
     @Test

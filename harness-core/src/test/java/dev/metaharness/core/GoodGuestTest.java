@@ -207,7 +207,9 @@ class GoodGuestTest {
 
     @Test
     void aWrongCallNamesTheOptionAndTheFix() {
-        assertThatThrownBy(MetaHarness.builder().seed(Toy.SEED)::run).hasMessageContaining("tasks(");
+        assertThatThrownBy(MetaHarness.builder().seed(Toy.SEED)::run)
+                .hasMessageContainingAll("tasks(", "evaluator(", "proposer(", "budget(", "runDirectory(")
+                .hasMessageNotContaining("seed(");
         assertThatThrownBy(() -> MetaHarness.builder().parallelism(0))
                 .hasMessage("parallelism must be at least 1, but was 0");
         assertThatThrownBy(() -> MetaHarness.builder().acceptableLoss(2))

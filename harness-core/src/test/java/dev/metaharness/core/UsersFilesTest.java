@@ -83,6 +83,15 @@ class UsersFilesTest {
     }
 
     @Test
+    void applyingSaysSoIfOnlyTheLineEndsHaveChanged() throws IOException {
+        Result result = builder().run();
+        Path prompt = agent.resolve("prompt.md");
+        Files.writeString(prompt, Files.readString(prompt).replace("\n", "\r\n"));
+
+        assertThatThrownBy(() -> result.applyTo(agent)).hasMessageContaining("prompt.md (only in its line ends)");
+    }
+
+    @Test
     void undoingRefusesAFileChangedSinceAndLeavesOthersAlone() throws IOException {
         Result result = builder().run();
         Files.writeString(agent.resolve("untouched.txt"), "edited\n");

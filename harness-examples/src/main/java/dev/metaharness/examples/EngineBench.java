@@ -2,6 +2,8 @@ package dev.metaharness.examples;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.google.common.base.Stopwatch;
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
 import dev.metaharness.api.Evaluator;
 import dev.metaharness.api.Harness;
 import dev.metaharness.api.Score;
@@ -9,6 +11,8 @@ import dev.metaharness.api.Task;
 import dev.metaharness.api.Trial;
 import dev.metaharness.core.MetaHarness;
 import dev.metaharness.core.Result;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.LongAdder;
@@ -48,6 +52,13 @@ final class EngineBench implements Callable<Integer> {
             description = "Sends the rollouts to `bench temporal-worker` processes, which set the latency.")
     private @Nullable String temporal;
 
+    @Option(
+            names = "--warm-ups",
+            paramLabel = "W",
+            description =
+                    "Untimed searches to run first, without latency, as in a JVM that has been up a while. Default: 0.")
+    private int warmUps;
+
     @Spec
     private CommandSpec command;
 
@@ -55,7 +66,10 @@ final class EngineBench implements Callable<Integer> {
     private final LongAdder nanosInEvaluator = new LongAdder();
 
     @Override
-    public Integer call() {
+    public Integer call() throws IOException {
+        for (int i = 0; i < warmUps; i++) {
+            warmUp();
+        }
         Evaluator flips = temporal == null
                 ? CoinFlips.evaluator(latencyMillis)
                 : new TemporalServer(temporal).evaluator(CoinFlipsWorker.QUEUE);
@@ -82,6 +96,19 @@ final class EngineBench implements Callable<Integer> {
                         .put("candidates", result.history().size())
                         .put("digest", CoinFlips.digest(result)));
         return 0;
+    }
+
+    private void warmUp() throws IOException {
+        Path scratch = Files.createTempDirectory("warm-up");
+        try {
+            CoinFlips.search(rollouts)
+                    .evaluator(CoinFlips.evaluator(0))
+                    .parallelism(concurrency)
+                    .runDirectory(scratch)
+                    .run();
+        } finally {
+            MoreFiles.deleteRecursively(scratch, RecursiveDeleteOption.ALLOW_INSECURE);
+        }
     }
 
     private Score timed(Evaluator evaluator, Harness harness, Task task, Trial trial) throws Exception {

@@ -2,6 +2,7 @@ package dev.metaharness.core.internal.edit;
 
 import static java.util.stream.Collectors.toSet;
 
+import com.google.common.base.Suppliers;
 import dev.metaharness.api.Task;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -11,6 +12,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -27,10 +29,16 @@ final class CopiedText {
     private static final int MOST_TASKS = 2;
     private static final Pattern WORD = Pattern.compile("\\p{IsIdeographic}|[\\p{L}\\p{M}\\p{N}&&\\P{IsIdeographic}]+");
 
-    private final List<Task> tasks;
+    /** A task's input or expected answer. */
+    private record Text(Task task, List<String> words) {}
+
+    private final Supplier<List<Text>> texts;
 
     CopiedText(List<Task> tasks) {
-        this.tasks = tasks;
+        this.texts = Suppliers.memoize(() -> tasks.stream()
+                .flatMap(task -> Stream.of(new Text(task, words(task.input())), new Text(task, words(task.expected()))))
+                .filter(text -> text.words.size() >= SHORTEST_TEXT)
+                .toList());
     }
 
     /** Returns a task with a phrase that is in the added text but was not in the old. */
@@ -42,14 +50,11 @@ final class CopiedText {
         }
         fresh.removeAll(allPhrases(old));
         Map<List<String>, Set<Task>> found = new LinkedHashMap<>();
-        for (Task task : tasks) {
-            Stream.of(task.input(), task.expected())
-                    .map(CopiedText::words)
-                    .filter(words -> words.size() >= SHORTEST_TEXT)
-                    .flatMap(words -> phrases(words, Math.min(RUN_OF_WORDS, words.size())))
+        for (Text text : texts.get()) {
+            phrases(text.words, Math.min(RUN_OF_WORDS, text.words.size()))
                     .filter(fresh::contains)
                     .forEach(phrase -> found.computeIfAbsent(phrase, same -> new LinkedHashSet<>())
-                            .add(task));
+                            .add(text.task));
         }
         return found.values().stream()
                 .filter(sources -> sources.size() <= MOST_TASKS)

@@ -1,5 +1,6 @@
 package dev.metaharness.core.internal.edit;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import dev.metaharness.api.Harness;
@@ -48,7 +49,7 @@ public final class FolderUpdate {
             if (holdsKnownVersion(path, paths)) {
                 updates.add(path);
             } else if (required.contains(path)) {
-                refused.add(path);
+                refused.add(differsInLineEnds(path) ? path + " (only in its line ends)" : path);
             }
         }
         if (!refused.isEmpty()) {
@@ -69,6 +70,28 @@ public final class FolderUpdate {
             }
         }
         return List.copyOf(updates);
+    }
+
+    /** Git and editors convert them unasked, and a diff does not show it. */
+    private boolean differsInLineEnds(String path) throws IOException {
+        Path file = folder.resolve(path);
+        if (!Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
+            return false;
+        }
+        for (Harness version : known) {
+            HarnessFile expected = version.files().get(path);
+            if (expected != null
+                    && Files.size(file) != expected.size()
+                    && Files.size(file) <= 2L * expected.size()
+                    && withoutReturns(Files.readAllBytes(file)).equals(withoutReturns(expected.bytes()))) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static String withoutReturns(byte[] bytes) {
+        return new String(bytes, ISO_8859_1).replace("\r\n", "\n");
     }
 
     private boolean holdsKnownVersion(String path, Set<String> managed) throws IOException {

@@ -126,8 +126,9 @@ final class Generation {
         List<Candidate> changes = lab.changesOfEarlierRounds().stream()
                 .filter(change -> change.decision().status() == Decision.Status.UNDECIDED)
                 .toList();
-        if (changes.isEmpty() && !lab.hasPaidProposals()) {
-            Optional<String> stop = lab.whyNoProposals().or(() -> rule.stop().reason(bench));
+        if (changes.isEmpty() && !lab.desk().hasPaidProposals()) {
+            Optional<String> stop =
+                    lab.desk().whyNoProposals().or(() -> rule.stop().reason(bench));
             if (stop.isPresent()) {
                 return stop;
             }
@@ -154,11 +155,14 @@ final class Generation {
         if (perfect && rule.study().isEmpty()) {
             return List.of();
         }
-        return lab.propose(new Commission(
-                parents.parent(),
-                parents.inspirations(),
-                studied.tasks().isEmpty() ? scope.heldIn() : studied.tasks(),
-                Math.max(1, Ints.min(rule.width(), affordable(), lab.proposalsLeft()))));
+        return lab.desk()
+                .propose(new Commission(
+                        parents.parent(),
+                        parents.inspirations(),
+                        studied.tasks().isEmpty() ? scope.heldIn() : studied.tasks(),
+                        Math.max(
+                                1,
+                                Ints.min(rule.width(), affordable(), lab.desk().proposalsLeft()))));
     }
 
     /** Leaves room for a merge of them. */

@@ -12,6 +12,10 @@ public record Bill(Usage rollouts, Usage proposer, int charges) {
                 : new Bill(rollouts, proposer.plus(paid.usage()), charges + 1);
     }
 
+    Bill orLater(Bill other) {
+        return other.charges > charges ? other : this;
+    }
+
     public Usage total() {
         return rollouts.plus(proposer);
     }

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.OptionalLong;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** One fact in the journal. Each is a single line, so it is either wholly there or not at all. */
@@ -57,11 +58,22 @@ public sealed interface Entry {
             long position)
             implements Result {
         public Scored {
-            // A run holds all its results, which name the same few things again and again.
-            harness = harness.intern();
-            task = task.intern();
-            log = log.intern();
             metrics = metrics.isEmpty() ? Map.of() : metrics;
+        }
+
+        /** A run holds all its results, which name the same few things again and again. */
+        Scored sharing(UnaryOperator<String> names) {
+            return new Scored(
+                    names.apply(harness),
+                    names.apply(task),
+                    repeat,
+                    score,
+                    crashed,
+                    metrics,
+                    millis,
+                    modelUse,
+                    names.apply(log),
+                    position);
         }
 
         /** Returns what its model calls would cost if none were replayed. */

@@ -3,9 +3,9 @@ package dev.metaharness.core.internal.journal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.google.common.hash.Hashing;
 import java.util.HexFormat;
 import java.util.Optional;
+import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,8 +36,8 @@ record JournalLine(
     }
 
     private static String seal(String open) {
-        return ",\"crc\":\""
-                + HexFormat.of()
-                        .toHexDigits(Hashing.crc32().hashString(open, UTF_8).asInt()) + "\"}";
+        CRC32 crc = new CRC32();
+        crc.update(open.getBytes(UTF_8));
+        return ",\"crc\":\"" + HexFormat.of().toHexDigits((int) crc.getValue()) + "\"}";
     }
 }

@@ -12,6 +12,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.MapperFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectReader;
+import com.fasterxml.jackson.databind.ObjectWriter;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.datatype.jdk8.Jdk8Module;
@@ -44,12 +45,19 @@ public final class Json {
         }
     };
 
+    private static final ClassValue<ObjectWriter> WRITERS = new ClassValue<>() {
+        @Override
+        protected ObjectWriter computeValue(Class<?> type) {
+            return MAPPER.writerFor(type);
+        }
+    };
+
     private Json() {}
 
     /** Returns one line, which survives UTF-8 even if the value holds half of an emoji. */
     public static String line(Object value) {
         try {
-            return new String(MAPPER.writeValueAsBytes(value), UTF_8);
+            return new String(WRITERS.get(value.getClass()).writeValueAsBytes(value), UTF_8);
         } catch (JsonProcessingException e) {
             throw new UncheckedIOException(e);
         }

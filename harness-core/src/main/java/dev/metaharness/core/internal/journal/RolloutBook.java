@@ -55,7 +55,9 @@ public final class RolloutBook {
     private final Map<String, Map<String, Seen>> seen = new HashMap<>();
     private final Map<String, Integer> nextRepeat = new HashMap<>();
     private int seenCount;
+    private int billedCount;
     private Bill seenBill = Bill.NOTHING;
+    private Bill latestBill = Bill.NOTHING;
     private Usage seenFullUsage = Usage.NONE;
 
     /** Takes a result, and the run's bill when it came in. */
@@ -66,6 +68,7 @@ public final class RolloutBook {
     synchronized void seeAll() {
         pending.values().forEach(this::see);
         pending.clear();
+        settleBill();
     }
 
     /** Returns the result of exactly this rollout, or null if it has not been paid for. */
@@ -80,12 +83,18 @@ public final class RolloutBook {
 
     /** Lets the search know of a bill that it has run up. */
     public synchronized void see(Bill bill) {
-        seenBill = bill.charges() > seenBill.charges() ? bill : seenBill;
+        seenBill = seenBill.orLater(bill);
+    }
+
+    /** Lets the search know what the results that it has seen cost. While others run, timing decides how much of theirs is in that. */
+    public synchronized void settleBill() {
+        see(latestBill);
+        billedCount = seenCount;
     }
 
     private void see(Pending paid) {
         Entry.Result result = paid.result;
-        see(paid.bill);
+        latestBill = latestBill.orLater(paid.bill);
         if (result instanceof Entry.Scored scored) {
             seenFullUsage = seenFullUsage.plus(scored.fullUsage());
         }
@@ -138,6 +147,11 @@ public final class RolloutBook {
 
     public synchronized int seenCount() {
         return seenCount;
+    }
+
+    /** Returns the seen results that {@link #seenBill} does not cover yet. */
+    public synchronized int unbilledCount() {
+        return seenCount - billedCount;
     }
 
     /** Returns the bill as it stood after the last step that the search has seen. */

@@ -1,6 +1,7 @@
 package dev.metaharness.core.internal.journal;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.google.common.base.Suppliers;
 import dev.metaharness.api.Rollout;
 import dev.metaharness.api.Score;
 import dev.metaharness.api.Task;
@@ -9,6 +10,7 @@ import dev.metaharness.api.Usage;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A whole rollout, as one line of a log. It names the {@code changes} that its harness holds. */
@@ -34,15 +36,28 @@ public record RolloutLine(
 
     /** Like {@link #view}, with all of a long trace. */
     public static Rollout wholeView(TraceStore store, Entry.Scored entry, Task task) {
-        return new Stored(store, entry, task, Long.MAX_VALUE);
+        return new Stored(store, entry, task, Long.MAX_VALUE, () -> read(store, entry));
     }
 
     /** Returns a view that reads feedback and trace from the store only when asked, and only the start of a long trace. */
     public static Rollout view(TraceStore store, Entry.Scored entry, Task task) {
-        return new Stored(store, entry, task, CHARS_SHOWN);
+        return new Stored(store, entry, task, CHARS_SHOWN, () -> read(store, entry));
     }
 
-    private record Stored(TraceStore store, Entry.Scored entry, Task task, long maxChars) implements Rollout {
+    /** Like {@link #view}, but it holds on to the text once that is read. */
+    public static Rollout held(TraceStore store, Entry.Scored entry, Task task) {
+        return new Stored(store, entry, task, CHARS_SHOWN, Suppliers.memoize(() -> read(store, entry)));
+    }
+
+    /** A log that was pruned to save space costs the text, but neither the score nor the run. */
+    private static Optional<RolloutLine> read(TraceStore store, Entry.Scored entry) {
+        return Logs.lineAt(store, entry.log(), entry.position(), RolloutLine.class)
+                .filter(line -> line.toEntry(entry.log(), entry.position()).equals(entry));
+    }
+
+    private record Stored(
+            TraceStore store, Entry.Scored entry, Task task, long maxChars, Supplier<Optional<RolloutLine>> line)
+            implements Rollout {
         @Override
         public String harnessId() {
             return entry.harness();
@@ -56,7 +71,7 @@ public record RolloutLine(
         @Override
         public Score score() {
             return new Score(
-                    entry.score(), read().map(RolloutLine::feedback).orElse(""), entry.metrics(), entry.crashed());
+                    entry.score(), line.get().map(RolloutLine::feedback).orElse(""), entry.metrics(), entry.crashed());
         }
 
         @Override
@@ -66,16 +81,11 @@ public record RolloutLine(
 
         @Override
         public List<Step> trace() {
-            return read().map(line -> line.overflow == null
-                            ? List.copyOf(line.trace)
-                            : line.overflow.within(line.trace, store, maxChars))
+            return line.get()
+                    .map(read -> read.overflow == null
+                            ? List.copyOf(read.trace)
+                            : read.overflow.within(read.trace, store, maxChars))
                     .orElse(List.of());
-        }
-
-        /** A log that was pruned to save space costs the text, but neither the score nor the run. */
-        private Optional<RolloutLine> read() {
-            return Logs.lineAt(store, entry.log(), entry.position(), RolloutLine.class)
-                    .filter(line -> line.toEntry(entry.log(), entry.position()).equals(entry));
         }
 
         @Override

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -45,6 +46,7 @@ public final class RunState {
     private final List<Call> callsThisRound = new ArrayList<>();
     private final Map<String, String> learned = new ConcurrentHashMap<>();
     private final Map<Integer, Entry.Drafted> drafted = new ConcurrentHashMap<>();
+    private final Map<String, String> names = new HashMap<>();
     private final List<Look> looks = new ArrayList<>();
     private Phase phase = Phase.SEARCHING;
     private Entry.@Nullable RoundEnded lastRound;
@@ -70,7 +72,7 @@ public final class RunState {
         spending.apply(entry);
         modelCalls.apply(entry);
         if (entry instanceof Entry.Result result) {
-            book.add(result, modelCalls.bill());
+            book.add(result instanceof Entry.Scored scored ? scored.sharing(this::shared) : result, modelCalls.bill());
             if (firstWorking == null
                     && result instanceof Entry.Scored scored
                     && !scored.crashed()
@@ -115,6 +117,10 @@ public final class RunState {
             stop = null;
             phase = Phase.SEARCHING;
         }
+    }
+
+    private String shared(String name) {
+        return Objects.requireNonNullElse(names.putIfAbsent(name, name), name);
     }
 
     public RunFile run() {

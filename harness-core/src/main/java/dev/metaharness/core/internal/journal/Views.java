@@ -72,36 +72,33 @@ public final class Views {
 
     /** Writes what has changed. In a quick run, most verdicts are then written only once. */
     public void catchUp() {
-        journal.write(out -> {
-            for (Iterator<String> ids = stale.iterator(); ids.hasNext(); ids.remove()) {
-                Candidate candidate = state.history().get(ids.next());
-                if (unwritten.contains(candidate.id())) {
-                    writeFolder(out, candidate);
-                    unwritten.remove(candidate.id());
-                }
-                out.writeCopy(folder(candidate) + "verdict.json", verdict(candidate));
+        for (Iterator<String> ids = stale.iterator(); ids.hasNext(); ids.remove()) {
+            Candidate candidate = state.history().get(ids.next());
+            if (unwritten.contains(candidate.id())) {
+                writeFolder(candidate);
+                unwritten.remove(candidate.id());
             }
-            if (frontierIsStale) {
-                out.write(
-                        "history/frontier.json",
-                        frontier(
-                                state.champion(),
-                                state.history().frontier(state.run().objectives())));
-                frontierIsStale = false;
-            }
-        });
+            copy(candidate, "verdict.json", verdict(candidate));
+        }
+        if (frontierIsStale) {
+            journal.publish(
+                    "history/frontier.json",
+                    frontier(
+                            state.champion(),
+                            state.history().frontier(state.run().objectives())));
+            frontierIsStale = false;
+        }
     }
 
-    private static void writeFolder(TraceStore.Writer out, Candidate candidate) throws IOException {
-        for (Map.Entry<String, HarnessFile> file : candidate.harness().files().entrySet()) {
-            out.writeCopy(folder(candidate) + "harness/" + file.getKey(), file.getValue());
-        }
-        out.writeCopy(folder(candidate) + "diff.patch", HarnessFile.of(candidate.diff()));
-        if (candidate.manifest().isPresent()) {
-            out.writeCopy(
-                    folder(candidate) + "manifest.json",
-                    Json.file(candidate.manifest().get()));
-        }
+    private void writeFolder(Candidate candidate) {
+        candidate.harness().files().forEach((path, file) -> copy(candidate, "harness/" + path, file));
+        copy(candidate, "diff.patch", HarnessFile.of(candidate.diff()));
+        candidate.manifest().ifPresent(manifest -> copy(candidate, "manifest.json", Json.file(manifest)));
+    }
+
+    /** One file at a time, so that the workers can record rollouts in between. */
+    private void copy(Candidate candidate, String path, HarnessFile file) {
+        journal.write(out -> out.writeCopy(folder(candidate) + path, file));
     }
 
     public static HarnessFile frontier(Candidate champion, List<Candidate> frontier) {

@@ -65,6 +65,7 @@ public final class Bench implements AutoCloseable {
     /** What the run will have paid for once those are finished. */
     private int promised;
 
+    private long started;
     private long busySince;
 
     public Bench(Settings settings, Journal journal, Ledger ledger, Views views, Publisher publisher, Workers workers) {
@@ -93,20 +94,39 @@ public final class Bench implements AutoCloseable {
 
     /** Returns each request's score, in order; empty where it was left out after faults. */
     public List<Optional<Entry.Scored>> run(List<Request> requests, int maxLeftOut) {
-        pay(requests, maxLeftOut);
+        finish(start(requests, maxLeftOut));
         return take(requests);
     }
 
-    /** Records the results of these and of all earlier requests, without showing them to the search or the proposer yet. */
-    void pay(List<Request> requests, int maxLeftOut) {
-        start(requests, maxLeftOut);
-        while (!unfinished.isEmpty()) {
-            finishOldest();
+    /** Starts the rollouts that are neither paid for nor under way, and returns at once with a ticket for {@link #finish}. */
+    long start(List<Request> requests, int maxLeftOut) {
+        orGiveUp(() -> queue(requests, maxLeftOut));
+        started++;
+        // With one slot, an evaluator is not called for a check while it runs a rollout.
+        if (settings.evaluation().parallelism() == 1) {
+            finish(started);
+        }
+        return started;
+    }
+
+    /** Waits until a batch and all earlier ones are recorded. Neither the search nor the proposer is shown them yet. */
+    void finish(long ticket) {
+        while (started - unfinished.size() < ticket) {
+            orGiveUp(this::finishOldest);
         }
     }
 
-    /** Starts the rollouts that are neither paid for nor under way, and returns at once. */
-    void start(List<Request> requests, int maxLeftOut) {
+    /** What stops one batch stops all. */
+    private void orGiveUp(Runnable step) {
+        try {
+            step.run();
+        } catch (RuntimeException e) {
+            close();
+            throw OutOfFunds.in(e).map(ledger::outOf).orElse(e);
+        }
+    }
+
+    private void queue(List<Request> requests, int maxLeftOut) {
         if (unfinished.isEmpty()) {
             promised = journal.state().spending().rollouts();
             busySince = System.nanoTime();
@@ -138,21 +158,16 @@ public final class Bench implements AutoCloseable {
         runner.start(jobs, maxLeftOut);
     }
 
-    /** Waits until the oldest batch is paid for. If that fails, the later ones are given up too. */
-    void finishOldest() {
-        try {
-            runner.finishOldest();
-        } catch (RuntimeException e) {
-            close();
-            throw OutOfFunds.in(e).map(ledger::outOf).orElse(e);
-        }
+    private void finishOldest() {
+        // Before the wait, so that the chores are done while the rollouts run.
+        publisher.tick();
+        runner.finishOldest();
         int rollouts = unfinished.remove();
         long now = System.nanoTime();
         if (rollouts > 0) {
             ledger.timeBatch(rollouts, (now - busySince) / 1e6);
         }
         busySince = now;
-        publisher.tick();
     }
 
     /** Shows results that are paid for. Nothing is seen until its whole batch is, so one that is cut short leaves no trace. */

@@ -2,6 +2,7 @@ package dev.metaharness.core.internal.lab;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.metaharness.api.Evaluator;
 import dev.metaharness.api.Harness;
 import dev.metaharness.api.RunStoppedException;
 import dev.metaharness.core.internal.edit.EditRules;
@@ -26,6 +27,7 @@ public final class Checks {
     private final Settings settings;
     private final EditRules rules;
     private final Workers workers;
+    private final boolean evaluatorChecks;
     private final Map<String, Optional<String>> problemById = new HashMap<>();
 
     public Checks(Settings settings, Workers workers) {
@@ -33,6 +35,20 @@ public final class Checks {
         this.rules = new EditRules(
                 settings.identity().seed(), settings.surface(), settings.tasks().get(Split.HELD_IN));
         this.workers = workers;
+        this.evaluatorChecks = hasOwnCheck(settings.evaluation().evaluator());
+    }
+
+    /** A screen makes thousands of mixes, and each check is a trip to another thread. */
+    private static boolean hasOwnCheck(Evaluator evaluator) {
+        try {
+            return !evaluator
+                    .getClass()
+                    .getMethod("check", Harness.class)
+                    .getDeclaringClass()
+                    .equals(Evaluator.class);
+        } catch (NoSuchMethodException e) {
+            throw new LinkageError("Every evaluator has this method", e);
+        }
     }
 
     /** Refuses a seed that no search could start from. */
@@ -77,6 +93,9 @@ public final class Checks {
     }
 
     private Optional<String> loadFailure(Harness harness) {
+        if (!evaluatorChecks) {
+            return Optional.empty();
+        }
         Retries retries = settings.evaluation().retries();
         for (int attempt = 1; ; attempt++) {
             try {

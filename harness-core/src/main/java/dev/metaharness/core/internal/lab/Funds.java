@@ -63,7 +63,9 @@ final class Funds {
 
     /** Returns the rollouts that the search can still pay for, beside a test. */
     int searchRollouts(TestPlan test, Amount recentCost) {
-        return forSearch(test).paysFor(searchPrice(recentCost));
+        return Math.max(
+                0,
+                forSearch(test).paysFor(searchPrice(recentCost)) - state.book().unbilledCount());
     }
 
     /** Returns the rollouts that a test could have, now that the search is over. */
@@ -116,7 +118,8 @@ final class Funds {
     /** The mean that was paid, or the recent mean if the changes now being tried are dearer. */
     private Amount searchPrice(Amount recentCost) {
         RolloutBook book = state.book();
-        Amount meanPaid = Amount.of(book.seenBill().rollouts()).times(1.0 / Math.max(1, book.seenCount()));
+        Amount meanPaid =
+                Amount.of(book.seenBill().rollouts()).times(1.0 / Math.max(1, book.seenCount() - book.unbilledCount()));
         return meanPaid.atLeast(recentCost).atLeast(fullPrice().times(1 - MOST_REPLAYED));
     }
 

@@ -1,9 +1,7 @@
 package dev.metaharness.core.internal.lab;
 
 import static com.google.common.base.Preconditions.checkArgument;
-import static java.util.stream.Collectors.toSet;
 
-import com.google.common.collect.Streams;
 import dev.metaharness.api.Candidate;
 import dev.metaharness.api.Decision;
 import dev.metaharness.api.Harness;
@@ -13,7 +11,6 @@ import dev.metaharness.api.Task;
 import dev.metaharness.core.internal.journal.Entry;
 import dev.metaharness.core.internal.journal.History;
 import dev.metaharness.core.internal.journal.Json;
-import dev.metaharness.core.internal.journal.RolloutId;
 import dev.metaharness.core.internal.journal.RunState;
 import dev.metaharness.core.internal.rollout.Runner;
 import dev.metaharness.core.internal.stats.Seeds;
@@ -23,10 +20,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.Random;
-import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * All that a search can see and do in one round. The test split is not part of it.
@@ -89,9 +83,11 @@ public final class Lab {
     private final Checks checks;
     private final Random random;
     private final RecentCost recentCost;
+    private final Desk desk;
+    private final Underway underway = new Underway();
     private Entry.Repeatability repeatability;
     private int controls;
-    private int calls;
+
     private int reached;
 
     public Lab(Settings settings, RunState state, Ledger ledger, Bench bench, Intake intake, Checks checks) {
@@ -101,6 +97,8 @@ public final class Lab {
         this.bench = bench;
         this.intake = intake;
         this.checks = checks;
+        this.desk =
+                new Desk(settings.proposing(), state, ledger, intake, batch -> bench.finish(send(batch)), this::reach);
         this.reached = state.candidatesBeforeThisRound();
         this.recentCost = new RecentCost(state.book());
         this.random = Seeds.random(settings.identity().randomSeed(), "round", state.rounds());
@@ -178,7 +176,7 @@ public final class Lab {
     }
 
     public int rolloutsLeft() {
-        return ledger.searchRolloutsLeft(controls, recentCost.each());
+        return Math.max(0, ledger.searchRolloutsLeft(controls, recentCost.each()) - underway.rollouts());
     }
 
     /** Returns which budget is the one that limits {@link #rolloutsLeft}, as a reason to stop. */
@@ -192,9 +190,9 @@ public final class Lab {
         return ledger.safeBatch(recentCost.each());
     }
 
-    /** Returns how many rollouts the run has used so far. */
+    /** Returns how many rollouts the run has used so far, those under way included. */
     public int rolloutsUsed() {
-        return state.book().seenCount();
+        return state.book().seenCount() + underway.rollouts();
     }
 
     /** Returns the time left for searching, in milliseconds; vast if time is not budgeted. */
@@ -207,29 +205,8 @@ public final class Lab {
         return controls;
     }
 
-    /** Returns why the proposer may not be asked again, if so. */
-    public Optional<String> whyNoProposals() {
-        return starvation()
-                .or(() -> proposalsLeft() == 0 ? Optional.of("the proposal budget is spent") : Optional.empty());
-    }
-
-    private Optional<String> starvation() {
-        return Streams.findLast(state.callsThisRound().stream()
-                        .limit(calls)
-                        .flatMap(call -> Stream.ofNullable(call.answer().starvedUnder())))
-                .or(state::starvedUnder)
-                .flatMap(ledger::starvation);
-    }
-
-    public int proposalsLeft() {
-        if (starvation().isPresent()) {
-            return 0;
-        }
-        int notYetReplayed = state.callsThisRound().stream()
-                .skip(calls)
-                .mapToInt(call -> call.answer().charged())
-                .sum();
-        return (int) Math.min(Integer.MAX_VALUE, Math.min(Integer.MAX_VALUE, ledger.proposalsLeft()) + notYetReplayed);
+    public Desk desk() {
+        return desk;
     }
 
     public Entry.Repeatability repeatability() {
@@ -266,56 +243,6 @@ public final class Lab {
         return bench.read(rollout).score().feedback();
     }
 
-    /** Whether this round has proposer calls on record that it has not made again. They must not go to waste. */
-    public boolean hasPaidProposals() {
-        return calls < state.callsThisRound().size()
-                || state.drafted(state.calls()).isPresent();
-    }
-
-    /** Returns the proposer calls that the run has made up to here. */
-    public int callsSoFar() {
-        return state.calls() - state.callsThisRound().size() + calls;
-    }
-
-    /** Whether the proposer may be called from several threads, and while rollouts run. */
-    public boolean proposesInParallel() {
-        return settings.proposing().parallelism() > 1;
-    }
-
-    /** Returns how many calls the proposer and the funds can take at once. */
-    public int callsAtOnce() {
-        return Math.max(1, Math.min(settings.proposing().parallelism(), ledger.affordableCalls(callsSoFar())));
-    }
-
-    /** Calls the proposer once, and returns the candidates that passed the free checks. */
-    public List<Candidate> propose(Commission commission) {
-        return propose(List.of(commission), batch());
-    }
-
-    /** Makes calls side by side, and returns their valid candidates. A batch is paid for meanwhile, to be {@link #run(Batch) run} next. */
-    public List<Candidate> propose(List<Commission> commissions, Batch meanwhile) {
-        int recorded = state.callsThisRound().size() - calls;
-        if (recorded < commissions.size()) {
-            List<Bench.Request> requests = meanwhile.requests();
-            intake.call(
-                    commissions.subList(recorded, commissions.size()),
-                    () -> bench.pay(requests, mostLeftOut(requests)));
-        }
-        return Stream.generate(this::nextAnswer)
-                .limit(commissions.size())
-                .flatMap(List::stream)
-                .toList();
-    }
-
-    private List<Candidate> nextAnswer() {
-        RunState.Call call = state.callsThisRound().get(calls++);
-        state.book().see(call.bill());
-        return call.answer().candidates().stream()
-                .map(entry -> reach(history().get(entry.id())))
-                .filter(candidate -> candidate.decision().status() != Decision.Status.INVALID)
-                .toList();
-    }
-
     /** Returns why a harness may not be evaluated, if so. Free. */
     public Optional<String> problem(Harness harness) {
         return checks.problem(harness);
@@ -349,25 +276,57 @@ public final class Lab {
 
     /** Returns the scores of these very repeats, in order, running those that have not been run. */
     public List<Optional<Entry.Scored>> runExactly(List<Bench.Request> requests) {
-        Set<RolloutId> unseen = requests.stream()
-                .map(Bench.Request::id)
-                .filter(id -> !state.book().hasSeen(id))
-                .collect(toSet());
-        require(unseen.size());
-        return pay(requests, unseen);
+        Batch batch = batch();
+        requests.forEach(batch::add);
+        require(batch.size());
+        start(batch);
+        return scoresOf(batch);
     }
 
-    private static int mostLeftOut(List<Bench.Request> requests) {
-        return Math.max(FAULTS_ALWAYS_BORNE, (int) (requests.size() * MOST_LEFT_OUT));
+    private long send(Batch batch) {
+        List<Bench.Request> requests = batch.requests();
+        return bench.start(requests, Math.max(FAULTS_ALWAYS_BORNE, (int) (requests.size() * MOST_LEFT_OUT)));
     }
 
-    private List<Optional<Entry.Scored>> pay(List<Bench.Request> requests, Set<RolloutId> unseen) {
-        List<Optional<Entry.Scored>> scores = bench.run(requests, mostLeftOut(requests));
-        recentCost.noteBatch();
-        controls += Runner.controlsFor((int) IntStream.range(0, scores.size())
-                .filter(i -> scores.get(i).map(Entry.Scored::crashed).orElse(true)
-                        && unseen.contains(requests.get(i).id()))
-                .count());
+    /** Starts a batch, and returns at once. It counts as used from now, but shows nothing until it is {@link #finish finished}. */
+    public void start(Batch batch) {
+        underway.add(batch, send(batch));
+    }
+
+    /** Waits for a batch that was started, and returns the pairs that no fault broke up. */
+    public List<Pair> finish(Batch batch) {
+        return Pair.join(batch.matchups(), scoresOf(batch));
+    }
+
+    /** Whether so many more rollouts may start before those under way are in. Until they are, what they cost is not known. */
+    public boolean mayRunAhead(int rollouts) {
+        return state.book().unbilledCount() + underway.rollouts() + rollouts <= rolloutsAtOnce();
+    }
+
+    public boolean isRunning() {
+        return !underway.isEmpty();
+    }
+
+    /** Whether a batch that is not finished has rollouts of this harness. */
+    public boolean isRunning(Version version) {
+        return underway.has(version.harness());
+    }
+
+    private List<Optional<Entry.Scored>> scoresOf(Batch batch) {
+        bench.finish(underway.remove(batch));
+        List<Bench.Request> requests = batch.requests();
+        List<Optional<Entry.Scored>> scores = bench.take(requests);
+        if (underway.isEmpty()) {
+            state.book().settleBill();
+            recentCost.noteBatch();
+        }
+        int failures = 0;
+        for (int i = 0; i < scores.size(); i++) {
+            if (scores.get(i).map(Entry.Scored::crashed).orElse(true) && batch.paysFor(requests.get(i))) {
+                failures++;
+            }
+        }
+        controls += Runner.controlsFor(failures);
         return scores;
     }
 
@@ -378,7 +337,7 @@ public final class Lab {
 
     /** Runs each solo again even if it is expected to score the same, and returns whether each always has. */
     public boolean repeatsAgree(List<Solo> solos) {
-        run(solos, new Batch(state.book(), false));
+        run(solos, new Batch(state.book(), underway, false));
         return solos.stream()
                 .allMatch(solo -> scores(solo.version().harness(), solo.task()).stream()
                                 .map(Entry.Scored::score)
@@ -389,7 +348,8 @@ public final class Lab {
 
     private List<Optional<Entry.Scored>> run(List<Solo> solos, Batch batch) {
         solos.forEach(batch::add);
-        return pay(batch.requests(), batch.unseen());
+        start(batch);
+        return scoresOf(batch);
     }
 
     /** Runs both sides of each matchup, and returns the pairs that no fault broke up. */
@@ -399,13 +359,14 @@ public final class Lab {
         return run(batch);
     }
 
-    /** Returns an empty batch. Nothing else may be run before it is. */
+    /** Returns an empty batch. Nothing else may be started before it is. */
     public Batch batch() {
-        return new Batch(state.book(), isExact());
+        return new Batch(state.book(), underway, isExact());
     }
 
     /** Runs a batch, and returns the pairs that no fault broke up. */
     public List<Pair> run(Batch batch) {
-        return Pair.join(batch.matchups(), pay(batch.requests(), batch.unseen()));
+        start(batch);
+        return finish(batch);
     }
 }

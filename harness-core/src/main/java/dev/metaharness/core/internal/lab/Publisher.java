@@ -24,7 +24,7 @@ public final class Publisher implements AutoCloseable {
     private final Journal journal;
     private final Views views;
     private final Pace folders = new Pace(Duration.ofSeconds(1), 0);
-    private final Pace report = new Pace(Duration.ofSeconds(5), 50);
+    private final Pace report = new Pace(Duration.ofSeconds(10), 50);
     private int told;
 
     public Publisher(Settings settings, Journal journal, Views views) {
@@ -36,9 +36,12 @@ public final class Publisher implements AutoCloseable {
 
     /** A listener that throws is logged, and cannot harm the run. */
     public void tell(RunEvent event) {
-        if (!(event instanceof RunEvent.Progress)) {
-            log.info("{}", event);
-        }
+        progress();
+        log.info("{}", event);
+        tellListeners(event);
+    }
+
+    private void tellListeners(RunEvent event) {
         for (Consumer<RunEvent> listener : settings.listeners()) {
             try {
                 listener.accept(event);
@@ -62,7 +65,7 @@ public final class Publisher implements AutoCloseable {
         Usage usage = state.modelCalls().bill().total();
         Duration elapsed = Duration.ofMillis(journal.elapsedMillis());
         while (told < recorded) {
-            tell(new RunEvent.Progress(++told, usage, elapsed, settings.budget()));
+            tellListeners(new RunEvent.Progress(++told, usage, elapsed, settings.budget()));
         }
     }
 

@@ -10,6 +10,7 @@ import dev.metaharness.api.Model;
 import dev.metaharness.api.Usage;
 import dev.metaharness.core.internal.journal.Amount;
 import dev.metaharness.core.internal.journal.Json;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -160,7 +161,9 @@ public final class Tab {
 
     /** Returns the gravest fault of a call that never succeeded, whether or not the caller caught it. */
     public synchronized Optional<Fault> unresolvedFault() {
-        return unresolved.values().stream().min(comparing(Fault::retryable));
+        return unresolved.isEmpty()
+                ? Optional.empty()
+                : Optional.of(Collections.min(unresolved.values(), comparing(Fault::retryable)));
     }
 
     /** After the caller has found fault with what it was told, makes sure that a retry is told something new. */

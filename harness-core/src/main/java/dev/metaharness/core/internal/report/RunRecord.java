@@ -44,7 +44,7 @@ public record RunRecord(RunState state, TraceStore store, Map<String, StoredTask
     }
 
     public Rollout read(Entry.Scored entry) {
-        return RolloutLine.view(store, entry, task(entry.task()).task());
+        return RolloutLine.held(store, entry, task(entry.task()).task());
     }
 
     public static double mean(List<Entry.Scored> rollouts) {

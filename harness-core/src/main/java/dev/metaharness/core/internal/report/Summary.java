@@ -60,6 +60,9 @@ public final class Summary {
         }
         lines.add(tally(state));
         whyInvalid(state).ifPresent(lines::add);
+        if (finished && spent.proposals() == 0 && bill.proposer().tokens() > 0) {
+            lines.add("The proposer's model answered, but no change came of it; transcripts/ shows what it tried.");
+        }
         if (!state.kept().isEmpty()) {
             lines.add("The champion's changes, oldest first, with the search's own estimates:");
         }

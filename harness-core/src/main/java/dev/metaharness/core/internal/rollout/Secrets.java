@@ -27,7 +27,7 @@ public final class Secrets {
     private static final Pattern SECRET_VALUE = Pattern.compile("(?![/~.])((?=.*\\d)\\S{10,}|\\S{20,})");
     private static final Pattern PROVIDER_KEY = Pattern.compile(
             "\\b(sk-(?=[\\w-]{0,200}\\d)[\\w-]{20,}|AIza[\\w-]{35}|gh[pousr]_\\w{36,}|hf_[A-Za-z0-9]{34,})");
-    private static final List<String> KEY_PREFIXES = List.of("sk-", "AIza", "_");
+
     private static final Pattern BEARER = Pattern.compile("(?<=Bearer )[\\w.~+/=-]{16,}");
 
     private final List<String> values;
@@ -49,7 +49,7 @@ public final class Secrets {
             clean = clean.replace(value, MASK);
         }
         // Looking for the prefixes first is many times quicker than the pattern.
-        if (KEY_PREFIXES.stream().anyMatch(clean::contains)) {
+        if (clean.contains("sk-") || clean.contains("AIza") || clean.contains("_")) {
             clean = PROVIDER_KEY.matcher(clean).replaceAll(MASK);
         }
         return clean.contains("Bearer ") ? BEARER.matcher(clean).replaceAll(MASK) : clean;

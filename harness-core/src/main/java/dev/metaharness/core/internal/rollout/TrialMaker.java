@@ -48,9 +48,10 @@ public final class TrialMaker {
     }
 
     LiveTrial start(Job job) {
-        Optional<String> scope = job.draw().stream()
-                .mapToObj(draw -> "draw " + draw + " of " + job.task().id())
-                .findAny();
+        Optional<String> scope = job.draw().isPresent()
+                ? Optional.of(
+                        "draw " + job.draw().getAsInt() + " of " + job.task().id())
+                : Optional.empty();
         Tab tab = evaluation.objectives().contains(Objective.LATENCY)
                 ? meter.openTimed(scope)
                 : meter.open(Entry.Payer.ROLLOUT, scope);

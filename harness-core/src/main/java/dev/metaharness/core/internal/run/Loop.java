@@ -112,7 +112,6 @@ public final class Loop {
         publisher.tell(started());
         try {
             while (!isDone()) {
-                publisher.tick();
                 step();
             }
         } catch (Waiting waiting) {

@@ -28,6 +28,10 @@ final class Allowance {
         return new Allowance(lab, left() - rollouts, owed + rollouts);
     }
 
+    Allowance inWavesOf(Stride stride) {
+        return new Allowance(lab, stride.near(size), owed);
+    }
+
     Allowance part(double share) {
         return new Allowance(lab, size * share, owed);
     }

@@ -181,8 +181,10 @@ final class Attributor {
     /** Returns all that is known about a change, from this round and earlier ones. */
     Decision.Attribution of(Option option) {
         Decision.Attribution known = change(option).decision().attribution();
-        Map<Answer, List<Question>> answers =
-                requireNonNull(questions.get(option)).stream().collect(groupingBy(this::answer));
+        Map<Answer, List<Question>> answers = requireNonNull(questions.get(option)).stream()
+                .filter(question ->
+                        !lab.scores(question.with.harness(), question.task).isEmpty())
+                .collect(groupingBy(this::answer));
         return new Decision.Attribution(
                 ids(known.fixed(), answers.get(Answer.ACTED), Role.CLAIMED),
                 ids(known.notFixed(), answers.get(Answer.NOT_FIXED), Role.CLAIMED),

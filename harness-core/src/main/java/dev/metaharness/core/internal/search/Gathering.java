@@ -48,7 +48,7 @@ record Gathering(List<Candidate> changes, List<Lab.Pair> firstPairs, boolean ran
             // The first few show whether this proposer's changes merge at all.
             int room = Math.min(
                     width - changes.size(), all.size() < RIVALS_IN_A_ROW ? RIVALS_IN_A_ROW - all.size() : width);
-            int wanted = Math.min(room, lab.proposalsLeft());
+            int wanted = Math.min(room, lab.desk().proposalsLeft());
             boolean full = !changes.isEmpty()
                     && (room <= 0
                             || endsInRivals(all, lab.history())
@@ -57,18 +57,18 @@ record Gathering(List<Candidate> changes, List<Lab.Pair> firstPairs, boolean ran
                             || lab.rolloutsLeft() < LEAST_PER_CHANGE * (changes.size() + 1));
             boolean ranOut =
                     wanted <= 0 || fruitless >= (changes.isEmpty() ? PATIENCE_WITH_NOTHING : PATIENCE_WITH_SOMETHING);
-            if ((full || ranOut) && !lab.hasPaidProposals()) {
+            if ((full || ranOut) && !lab.desk().hasPaidProposals()) {
                 return new Gathering(changes, firstPairs, !full);
             }
             double before = lab.millisLeft();
             int rolloutsBefore = lab.rolloutsLeft();
             Batch meanwhile = lab.batch();
-            if (lab.proposesInParallel() && lab.rolloutsLeft() > LEAST_PER_CHANGE * changes.size()) {
+            if (lab.desk().proposesInParallel() && lab.rolloutsLeft() > LEAST_PER_CHANGE * changes.size()) {
                 latest.forEach(change -> Probe.opening(change, lab).forEach(meanwhile::add));
             }
             List<Commission> calls = commissions(
                     lab, Math.max(1, wanted), all.size() < RIVALS_IN_A_ROW || fruitless > 0 ? 0 : all.size());
-            latest = lab.propose(calls, meanwhile);
+            latest = lab.desk().propose(calls, meanwhile);
             changes.addAll(latest);
             latest.forEach(onArrival);
             firstPairs.addAll(lab.run(meanwhile));
@@ -80,8 +80,9 @@ record Gathering(List<Candidate> changes, List<Lab.Pair> firstPairs, boolean ran
 
     /** Makes as many calls at once as would be made in turn, going by the changes that earlier ones have {@code yielded}. */
     private static List<Commission> commissions(Lab lab, int wanted, int yielded) {
-        int needed = yielded == 0 ? 1 : (int) Math.ceil((double) wanted * lab.callsSoFar() / yielded);
-        int count = Math.max(1, Ints.min(needed, wanted, lab.callsAtOnce()));
+        int needed =
+                yielded == 0 ? 1 : (int) Math.ceil((double) wanted * lab.desk().callsSoFar() / yielded);
+        int count = Math.max(1, Ints.min(needed, wanted, lab.desk().callsAtOnce()));
         return IntStream.range(0, count)
                 .mapToObj(i -> new Commission(
                         lab.champion(),

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -88,11 +89,9 @@ final class Mixer {
     }
 
     private List<String> changesOf(List<Option> taken) {
-        List<String> changes = champion.changes();
-        for (Option option : taken) {
-            changes = Option.carry(champion.changes(), option.alone().changes(), changes);
-        }
-        return changes;
+        Set<String> changes = new LinkedHashSet<>(champion.changes());
+        taken.forEach(option -> option.shift().applyTo(changes));
+        return List.copyOf(changes);
     }
 
     boolean isKnownToBreak(List<Option> taken) {

@@ -7,7 +7,6 @@ import dev.metaharness.api.Task;
 import dev.metaharness.core.internal.edit.Patch;
 import dev.metaharness.core.internal.lab.Lab;
 import dev.metaharness.core.internal.lab.Version;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -20,7 +19,20 @@ import org.jspecify.annotations.Nullable;
  * @param alone the champion with only this variation
  * @param claimed the held-in tasks that the change claims to fix
  */
-record Option(Case file, boolean rollback, Version alone, Patch patch, List<Task> claimed) {
+record Option(Case file, boolean rollback, Version alone, Patch patch, Shift shift, List<Task> claimed) {
+    /** What a {@link Patch} is to files, for the ids of the changes that a harness holds. */
+    record Shift(Set<String> out, List<String> in) {
+        static Shift between(List<String> from, List<String> to) {
+            return new Shift(
+                    Set.copyOf(Sets.difference(Set.copyOf(from), Set.copyOf(to))),
+                    to.stream().filter(id -> !from.contains(id)).toList());
+        }
+
+        void applyTo(Set<String> changes) {
+            changes.removeAll(out);
+            changes.addAll(in);
+        }
+    }
 
     /** Returns empty if the champion has since changed the same lines, or is the same either way. */
     static Optional<Option> of(Case file, Lab lab) {
@@ -30,15 +42,18 @@ record Option(Case file, boolean rollback, Version alone, Patch patch, List<Task
         boolean rollback = champion.changes().contains(file.id());
         Candidate from = rollback ? change : base;
         Candidate to = rollback ? base : change;
-        List<Task> claimed = claimedBy(change, lab);
+        Set<String> held = new LinkedHashSet<>(champion.changes());
+        Shift.between(from.changes(), to.changes()).applyTo(held);
+        List<String> changes = List.copyOf(held);
         return Patch.carry(from.harness(), to.harness(), champion.harness())
                 .filter(varied -> !varied.equals(champion.harness()))
                 .map(varied -> new Option(
                         file,
                         rollback,
-                        new Version(varied, carry(from.changes(), to.changes(), champion.changes())),
+                        new Version(varied, changes),
                         Patch.between(champion.harness(), varied),
-                        claimed));
+                        Shift.between(champion.changes(), changes),
+                        claimedBy(change, lab)));
     }
 
     /** A change that was to bring its parent along has only itself to bring once the champion holds the parent. */
@@ -52,16 +67,6 @@ record Option(Case file, boolean rollback, Version alone, Patch patch, List<Task
 
     static List<Task> claimedBy(Candidate change, Lab lab) {
         return lab.heldIn(change.manifest().map(ChangeManifest::predictedFixes).orElse(List.of()));
-    }
-
-    /** Does to a list of change ids what {@link Patch#carry} does to files. */
-    static List<String> carry(List<String> from, List<String> to, List<String> target) {
-        Set<String> before = new HashSet<>(from);
-        Set<String> after = new LinkedHashSet<>(to);
-        Set<String> result = new LinkedHashSet<>(target);
-        result.removeAll(Sets.difference(before, after));
-        result.addAll(Sets.difference(after, before));
-        return List.copyOf(result);
     }
 
     String id() {

@@ -26,13 +26,20 @@ record Plan(int left, double perChange, int width, boolean serial) {
     private static final int SMALLEST_SURVEY = 12;
     private static final double FOR_A_SURVEY = 0.07;
 
+    /** A round takes its time however little it runs, so one of fewer waves is left to the review. */
+    private static final int FEWEST_WAVES = 4;
+
     static Plan of(Lab lab, Notes notes, boolean serial) {
         int left = lab.rolloutsLeft();
         double heldBack = serial ? 0 : FOR_REVIEW;
         double fair = rolloutsPerChange((double) left + lab.rolloutsUsed()) * (1 - heldBack);
         double spendable = left - heldBack * (left + lab.rolloutsUsed() - notes.usedAtReview());
+        Stride stride = Stride.of(lab, serial);
+        if (stride.isWide() && spendable < FEWEST_WAVES * stride.size()) {
+            spendable = notes.justReviewed() ? left : 0;
+        }
         int affordable = (int) Math.max(serial || notes.justReviewed() ? 1 : 0, Math.round(spendable / fair));
-        int changes = Math.min(affordable, lab.proposalsLeft());
+        int changes = Math.min(affordable, lab.desk().proposalsLeft());
         if (changes == 0) {
             return new Plan(left, fair, 0, serial);
         }

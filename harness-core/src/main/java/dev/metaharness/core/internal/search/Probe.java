@@ -32,6 +32,7 @@ final class Probe {
     private static final double CLEARLY_FALSE = 0.1;
     private static final double CLEARLY_TRUE = 0.95;
 
+    private final Lab lab;
     private final Trials trials;
     private final Mixer mixer;
     private final Vitals vitals;
@@ -49,6 +50,7 @@ final class Probe {
 
     /** Probes the options that are new, without evidence or {@code audited}. */
     Probe(Lab lab, Trials trials, Set<Option> audited, Allowance allowance) {
+        this.lab = lab;
         this.trials = trials;
         this.mixer = trials.mixer();
         this.vitals = trials.vitals();
@@ -81,15 +83,27 @@ final class Probe {
         return open.containsKey(option);
     }
 
+    /** Whether some claim's last pairs are still running. */
+    boolean isWaiting() {
+        return !open.keySet().stream().allMatch(this::isReady);
+    }
+
+    private boolean isReady(Option option) {
+        return !lab.isRunning(option.alone());
+    }
+
     /** Returns about how many rollouts its next step takes. */
     int demand() {
-        return 2 * PAIRS_PER_WAVE * open.size();
+        return 2
+                * PAIRS_PER_WAVE
+                * (int) open.keySet().stream().filter(this::isReady).count();
     }
 
     /** Adds the next pairs of the least tried claims, until the wave has about so many rollouts. Returns whether any went on. */
     boolean fill(Trials.Wave wave, int rollouts) {
         boolean any = false;
         for (Map.Entry<Option, Claim> each : open.entrySet().stream()
+                .filter(entry -> isReady(entry.getKey()))
                 .sorted(comparingInt(entry -> entry.getValue().pairs))
                 .toList()) {
             Claim claim = each.getValue();
@@ -109,10 +123,11 @@ final class Probe {
     /** Closes the claims that a wave has settled. */
     void review() {
         open.entrySet()
-                .removeIf(each -> each.getValue().pairs >= MOST_PAIRS
-                        || allowance.pairs() == 0
-                        || vitals.ailment(each.getKey().alone()).isPresent()
-                        || (each.getValue().pairs >= PAIRS_PER_WAVE && !isInDoubt(each.getKey())));
+                .removeIf(each -> isReady(each.getKey())
+                        && (each.getValue().pairs >= MOST_PAIRS
+                                || allowance.pairs() == 0
+                                || vitals.ailment(each.getKey().alone()).isPresent()
+                                || (each.getValue().pairs >= PAIRS_PER_WAVE && !isInDoubt(each.getKey()))));
     }
 
     /** Whether it is still open if the claim holds, or if the tasks are merely helped or solved outright. */

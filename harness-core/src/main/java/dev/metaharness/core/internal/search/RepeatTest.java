@@ -3,6 +3,7 @@ package dev.metaharness.core.internal.search;
 import static java.util.Comparator.comparingDouble;
 import static java.util.stream.Collectors.toCollection;
 
+import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
 import dev.metaharness.api.Task;
 import dev.metaharness.core.internal.journal.Entry;
@@ -19,14 +20,32 @@ final class RepeatTest {
     private static final int REPEATS = 16;
     private static final int FEWEST_REPEATS = 8;
     private static final int AT_ONCE = 4;
+    private static final int AT_A_GLANCE = 8;
     private static final int BUDGET_PER_REPEAT = 15;
 
     private RepeatTest() {}
 
+    /** A few repeats beside the survey, which is enough for most evaluators to show their noise. */
+    static void glance(Lab lab, Survey survey) {
+        if (lab.round() == 0
+                && Stride.of(lab, false).isWide()
+                && lab.mayRunAhead(AT_A_GLANCE)
+                && !allAgree(lab, Iterables.limit(repeats(lab, survey), AT_A_GLANCE))) {
+            lab.found(Entry.Repeatability.NOISY);
+        }
+    }
+
     /** The first look. Agreement proves little where every task scores the same, so it then waits for a better champion. */
     static void onChampion(Lab lab, Survey survey) {
+        List<Lab.Solo> repeats = repeats(lab, survey);
+        if (!repeats.isEmpty()) {
+            lab.found(allAgree(lab, repeats) ? Entry.Repeatability.LIKELY_EXACT : Entry.Repeatability.NOISY);
+        }
+    }
+
+    private static List<Lab.Solo> repeats(Lab lab, Survey survey) {
         if (lab.repeatability() != Entry.Repeatability.UNKNOWN) {
-            return;
+            return List.of();
         }
         Deque<Task> byScore = survey.covered().stream()
                 .sorted(comparingDouble(survey::meanScore))
@@ -34,7 +53,7 @@ final class RepeatTest {
         int repeats = Math.min(REPEATS, lab.rolloutsLeft() / BUDGET_PER_REPEAT);
         if (repeats < FEWEST_REPEATS
                 || byScore.stream().map(survey::meanScore).distinct().count() < 2) {
-            return;
+            return List.of();
         }
         // From both ends in turn, since a flaky task most likely hides among those with the rarer outcome.
         List<Lab.Solo> solos = new ArrayList<>();
@@ -42,10 +61,7 @@ final class RepeatTest {
             solos.add(new Lab.Solo(
                     Version.of(lab.champion()), solos.size() % 2 == 0 ? byScore.removeFirst() : byScore.removeLast()));
         }
-        lab.found(
-                allAgree(lab, Iterables.limit(Iterables.cycle(solos), repeats))
-                        ? Entry.Repeatability.LIKELY_EXACT
-                        : Entry.Repeatability.NOISY);
+        return ImmutableList.copyOf(Iterables.limit(Iterables.cycle(solos), repeats));
     }
 
     /** The second look. If a few tasks are flaky, it is on those that two harnesses will have differed. */
@@ -66,7 +82,8 @@ final class RepeatTest {
     }
 
     private static boolean allAgree(Lab lab, Iterable<Lab.Solo> solos) {
-        for (List<Lab.Solo> step : Iterables.partition(solos, AT_ONCE)) {
+        for (List<Lab.Solo> step : Iterables.partition(
+                solos, Math.max(AT_ONCE, Stride.of(lab, false).size()))) {
             if (!lab.repeatsAgree(step)) {
                 return false;
             }

@@ -40,11 +40,11 @@ final class Round {
             if (isDownToCrumbs(plan)) {
                 return stop(lab.whyNoRollouts());
             }
-            boolean asks = lab.hasPaidProposals()
+            boolean asks = lab.desk().hasPaidProposals()
                     || (plan.width() > 0 && !incumbent.id().equals(notes.dryFor()));
             Gathering gathered = asks ? gather(plan, earlier) : Gathering.NOTHING;
-            if (!docket.hasUnfinishedBusiness() && (asks || lab.proposalsLeft() == 0)) {
-                return stop(lab.whyNoProposals().orElse("the proposer has nothing new"));
+            if (!docket.hasUnfinishedBusiness() && (asks || lab.desk().proposalsLeft() == 0)) {
+                return stop(lab.desk().whyNoProposals().orElse("the proposer has nothing new"));
             }
             judge(plan, gathered);
             return conclude(
@@ -58,12 +58,12 @@ final class Round {
     /** A round that cannot fill two waves would take as long as a full one, and decide on too little. */
     private boolean isDownToCrumbs(Plan plan) {
         return lab.round() > 0
-                && !lab.hasPaidProposals()
+                && !lab.desk().hasPaidProposals()
                 && plan.left() < 2 * Stride.of(lab, plan.serial()).size();
     }
 
     private Gathering gather(Plan plan, List<Candidate> earlier) {
-        survey.cover(plan.survey(), !plan.serial() && lab.round() > 0);
+        survey.cover(plan.survey(), !plan.serial() && lab.round() > 0, () -> RepeatTest.glance(lab, survey));
         RepeatTest.onChampion(lab, survey);
         if (lab.round() == 0) {
             rulings.anchor(incumbent, survey.estimates());
@@ -87,7 +87,7 @@ final class Round {
                         (allowance.size() * FOR_THE_GATE))
                 : 0;
         int forAttribution = (int) (allowance.size() * FOR_ATTRIBUTION);
-        Allowance measuring = allowance.less(forTheGate + forAttribution);
+        Allowance measuring = allowance.less(forTheGate + forAttribution).inWavesOf(stride);
 
         Mixer mixer = new Mixer(lab, options);
         Trials trials = new Trials(lab, options, mixer, vitals, notes.trackRecord(), survey);
@@ -96,7 +96,7 @@ final class Round {
             Probe probe = new Probe(lab, trials, lineUp.audited(), measuring.part(MOST_FOR_PROBES));
             Screen screen =
                     new Screen(lab, trials, plan, measuring, !lineUp.audited().isEmpty());
-            new Hearing(trials, probe, screen, stride).run(measuring);
+            new Hearing(lab, trials, probe, screen, stride).run(measuring);
             RepeatTest.onDifferences(lab, trials);
         });
         options.forEach(option -> vitals.ailment(option.alone()).ifPresent(ailment -> docket.broken(option, ailment)));
@@ -105,10 +105,15 @@ final class Round {
         }
         // What one-at-a-time rounds leave over is worth more to the next change.
         double spare = plan.serial() && !gathered.ranOut() ? 0 : measuring.left();
+        int usedBeforeTheGate = lab.rolloutsUsed();
         List<Promotion> attempts =
                 Promotion.attempt(lab, trials.findings(), mixer, (int) (forTheGate + spare / 8), cutoff);
+        int leftByTheGate = stride.isWide() ? Math.max(0, forTheGate - (lab.rolloutsUsed() - usedBeforeTheGate)) : 0;
         Attributor attributor = new Attributor(
-                lab, trials.findings(), survey.covered(), new Allowance(lab, forAttribution + spare / 2));
+                lab,
+                trials.findings(),
+                survey.covered(),
+                new Allowance(lab, forAttribution + leftByTheGate + spare / 2).inWavesOf(stride));
         cutoff.pay(() -> attributor.run(stride));
 
         record(lineUp, trials.findings(), attributor);

@@ -12,6 +12,7 @@ import java.math.RoundingMode;
 record Stride(int size) {
     private static final int FEWEST_WAVES = 50;
     private static final double PER_ROOT = 1.2;
+    private static final int WIDE = 16;
 
     /** One change at a time is settled in a few pairs, which a wide wave would overshoot. */
     static Stride of(Lab lab, boolean serial) {
@@ -20,9 +21,20 @@ record Stride(int size) {
         return new Stride(serial ? 1 : Integer.highestOneBit(Math.max(1, widest)));
     }
 
+    /** Whether the budget can spare a few rollouts to keep slots busy: by planning a wave early, or by filling one up. */
+    boolean isWide() {
+        return size >= WIDE;
+    }
+
     /** Rounds down to a multiple, but not to none. */
     int down(int rollouts) {
         return Math.max(1, rollouts / size) * size;
+    }
+
+    /** Rounds to the nearest multiple, unless that is none or the stride is narrow. */
+    int near(double rollouts) {
+        long waves = Math.round(rollouts / size);
+        return waves == 0 || !isWide() ? (int) rollouts : (int) waves * size;
     }
 
     int up(int rollouts) {

@@ -5,6 +5,7 @@ import dev.metaharness.api.Objective;
 import dev.metaharness.api.Task;
 import dev.metaharness.core.internal.journal.Entry;
 import dev.metaharness.core.internal.journal.History;
+import dev.metaharness.core.internal.lab.Batch;
 import dev.metaharness.core.internal.lab.Bench;
 import dev.metaharness.core.internal.lab.Lab;
 import dev.metaharness.core.internal.lab.Version;
@@ -42,8 +43,11 @@ final class Survey {
     }
 
     /** Covers so many tasks, and more if the proposer has seen all that these show or none of them fails. */
-    void cover(int tasks, boolean seenBefore) {
-        runMore(Math.max(tasks - covered().size(), seenBefore ? tasks / 4 : 0));
+    void cover(int tasks, boolean seenBefore, Runnable meanwhile) {
+        Batch batch = more(Math.max(tasks - covered().size(), seenBefore ? tasks / 4 : 0));
+        lab.start(batch);
+        meanwhile.run();
+        lab.finish(batch);
         int spent = 0;
         while (spent < lab.rolloutsLeft() / 4
                 && covered().stream().allMatch(task -> meanScore(task) == 1)
@@ -53,13 +57,18 @@ final class Survey {
     }
 
     private boolean runMore(int tasks) {
-        List<Lab.Solo> solos = order.stream()
+        Batch batch = more(tasks);
+        lab.run(batch);
+        return !batch.isEmpty();
+    }
+
+    private Batch more(int tasks) {
+        Batch batch = lab.batch();
+        order.stream()
                 .filter(task -> scores(task).isEmpty() && !lab.faults(champion.harness(), task))
                 .limit(Ints.constrainToRange(tasks, 0, lab.rolloutsLeft() / 2))
-                .map(task -> new Lab.Solo(champion, task))
-                .toList();
-        lab.run(solos);
-        return !solos.isEmpty();
+                .forEach(task -> batch.add(new Lab.Solo(champion, task)));
+        return batch;
     }
 
     /** Returns the tasks on which the champion has a score, in random order. */

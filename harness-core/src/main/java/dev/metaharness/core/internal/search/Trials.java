@@ -185,10 +185,12 @@ final class Trials {
             return batch.isEmpty();
         }
 
-        /** Returns whether it held anything new. */
-        boolean play() {
-            take(lab.run(batch), pair -> requireNonNull(duelOf.get(pair.matchup())));
-            return !isEmpty();
+        Batch batch() {
+            return batch;
+        }
+
+        void take(List<Lab.Pair> pairs) {
+            Trials.this.take(pairs, pair -> requireNonNull(duelOf.get(pair.matchup())));
         }
     }
 

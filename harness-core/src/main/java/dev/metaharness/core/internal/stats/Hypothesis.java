@@ -24,7 +24,10 @@ final class Hypothesis {
     /** How much of the broad effect shows on claimed tasks, which were failing and so have little to lose. */
     private final double reach;
 
-    private double logLikelihood;
+    /** Over the readings so far: the product of their variances, and the sum of their squared surprises in units of those. */
+    private double volume = 1;
+
+    private double misfit;
 
     Hypothesis(Kind kind, Evidence evidence) {
         Normal aimed = kind.claim().aimed();
@@ -49,7 +52,7 @@ final class Hypothesis {
     }
 
     double logLikelihood() {
-        return logLikelihood;
+        return -(StrictMath.log(volume) + misfit) / 2;
     }
 
     Normal effectOn(Stratum stratum) {
@@ -80,7 +83,8 @@ final class Hypothesis {
         double[] shared = covarianceWith(loadings);
         double surprise = reading.mean() - dot(loadings, mean);
         double variance = dot(loadings, shared) + 1 / reading.precision() + varianceOverTasks / reading.tasks();
-        logLikelihood -= (StrictMath.log(variance) + surprise * surprise / variance) / 2;
+        volume *= variance;
+        misfit += surprise * surprise / variance;
         for (int i = 0; i < UNKNOWNS; i++) {
             mean[i] += shared[i] * surprise / variance;
             for (int j = 0; j < UNKNOWNS; j++) {

@@ -16,7 +16,8 @@ public final class Points {
 
     public static String signed(double difference) {
         // Rounded first, so that a tiny loss is not shown as "-0.0".
-        return String.format(Locale.ROOT, "%+.1f", Math.round(1000 * difference) / 10.0);
+        long tenths = Math.round(1000 * difference);
+        return (tenths < 0 ? "" : "+") + BigDecimal.valueOf(tenths, 1);
     }
 
     /** Returns a cost, in its own unit, to four digits and without the dust that a regression leaves on a zero. */

@@ -1,0 +1,114 @@
+package dev.metaharness.core.internal.lab;
+
+import com.google.common.collect.Streams;
+import dev.metaharness.api.Candidate;
+import dev.metaharness.api.Decision;
+import dev.metaharness.core.internal.journal.RunState;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/** Where a round gets its proposals. Calls that are on record are answered from there, in order, without being made again. */
+public final class Desk {
+    private final Proposing proposing;
+    private final RunState state;
+    private final Ledger ledger;
+    private final Intake intake;
+    private final Consumer<Batch> prepay;
+    private final UnaryOperator<Candidate> reach;
+    private int calls;
+
+    /** Takes what pays for a batch without showing it, and what hears of each candidate that the round gets to. */
+    Desk(
+            Proposing proposing,
+            RunState state,
+            Ledger ledger,
+            Intake intake,
+            Consumer<Batch> prepay,
+            UnaryOperator<Candidate> reach) {
+        this.proposing = proposing;
+        this.state = state;
+        this.ledger = ledger;
+        this.intake = intake;
+        this.prepay = prepay;
+        this.reach = reach;
+    }
+
+    /** Returns why the proposer may not be asked again, if so. */
+    public Optional<String> whyNoProposals() {
+        return starvation()
+                .or(() -> proposalsLeft() == 0 ? Optional.of("the proposal budget is spent") : Optional.empty());
+    }
+
+    private Optional<String> starvation() {
+        return Streams.findLast(state.callsThisRound().stream()
+                        .limit(calls)
+                        .flatMap(call -> Stream.ofNullable(call.answer().starvedUnder())))
+                .or(state::starvedUnder)
+                .flatMap(ledger::starvation);
+    }
+
+    public int proposalsLeft() {
+        if (starvation().isPresent()) {
+            return 0;
+        }
+        int notYetReplayed = state.callsThisRound().stream()
+                .skip(calls)
+                .mapToInt(call -> call.answer().charged())
+                .sum();
+        return (int) Math.min(Integer.MAX_VALUE, Math.min(Integer.MAX_VALUE, ledger.proposalsLeft()) + notYetReplayed);
+    }
+
+    /** Whether this round has proposer calls on record that it has not made again. They must not go to waste. */
+    public boolean hasPaidProposals() {
+        return calls < state.callsThisRound().size()
+                || state.drafted(state.calls()).isPresent();
+    }
+
+    /** Returns the proposer calls that the run has made up to here. */
+    public int callsSoFar() {
+        return state.calls() - state.callsThisRound().size() + calls;
+    }
+
+    /** Whether the proposer may be called from several threads, and while rollouts run. */
+    public boolean proposesInParallel() {
+        return proposing.parallelism() > 1;
+    }
+
+    /** Returns how many calls the proposer and the funds can take at once. */
+    public int callsAtOnce() {
+        return Math.max(1, Math.min(proposing.parallelism(), ledger.affordableCalls(callsSoFar())));
+    }
+
+    /** Calls the proposer once, and returns the candidates that passed the free checks. */
+    public List<Candidate> propose(Commission commission) {
+        return call(List.of(commission), () -> {});
+    }
+
+    /** Makes calls side by side, and returns their valid candidates. A batch is paid for meanwhile, to be {@link Lab#run(Batch) run} next. */
+    public List<Candidate> propose(List<Commission> commissions, Batch meanwhile) {
+        return call(commissions, () -> prepay.accept(meanwhile));
+    }
+
+    private List<Candidate> call(List<Commission> commissions, Runnable meanwhile) {
+        int recorded = state.callsThisRound().size() - calls;
+        if (recorded < commissions.size()) {
+            intake.call(commissions.subList(recorded, commissions.size()), meanwhile);
+        }
+        return Stream.generate(this::nextAnswer)
+                .limit(commissions.size())
+                .flatMap(List::stream)
+                .toList();
+    }
+
+    private List<Candidate> nextAnswer() {
+        RunState.Call call = state.callsThisRound().get(calls++);
+        state.book().see(call.bill());
+        return call.answer().candidates().stream()
+                .map(entry -> reach.apply(state.history().get(entry.id())))
+                .filter(candidate -> candidate.decision().status() != Decision.Status.INVALID)
+                .toList();
+    }
+}

@@ -1,0 +1,154 @@
+package dev.metaharness.core.internal.rollout;
+
+import static com.google.common.base.Preconditions.checkState;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.metaharness.api.Evaluator;
+import dev.metaharness.api.Harness;
+import dev.metaharness.api.Score;
+import dev.metaharness.api.Task;
+import dev.metaharness.core.internal.journal.Journal;
+import dev.metaharness.core.internal.meter.Meter;
+import dev.metaharness.core.internal.task.TaskSets;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+class RunnerTest {
+    private static final Harness HARNESS = Harness.of(Map.of("prompt.md", "Answer.\n"));
+    private static final List<Task> TASKS = Stream.of("first", "slow", "later", "last")
+            .map(id -> Task.of(id, id, ""))
+            .toList();
+
+    private final Workers workers = new Workers();
+    private final List<String> recorded = new CopyOnWriteArrayList<>();
+
+    @AfterEach
+    void endWorkers() {
+        workers.close();
+    }
+
+    private Runner runner(Evaluator evaluator) {
+        Journal journal = Journal.scratch();
+        Evaluation evaluation = new Evaluation(
+                evaluator,
+                0,
+                2,
+                Duration.ofSeconds(20),
+                new Retries(1, Duration.ZERO),
+                List.of(),
+                new Secrets(List.of(), Map.of()));
+        TrialMaker trials = new TrialMaker(
+                evaluation,
+                new TaskSets(TASKS, List.of(), List.of(), 0),
+                new Meter(journal, UnaryOperator.identity()),
+                journal);
+        Runner.Recorder recorder = new Runner.Recorder() {
+            @Override
+            public void scored(Outcome.Scored outcome) {
+                recorded.add(outcome.job().task().id() + (outcome.score().crashed() ? " crashed" : ""));
+            }
+
+            @Override
+            public void leftOut(Job job, String cause) {
+                recorded.add(job.task().id() + " left out");
+            }
+
+            @Override
+            public void reserveControls(int count) {}
+
+            @Override
+            public void controlPassed() {}
+
+            @Override
+            public void checkTime() {}
+        };
+        return new Runner(evaluation, trials, workers, recorder, null);
+    }
+
+    private static List<Job> jobs(int from, int to) {
+        return TASKS.subList(from, to).stream()
+                .map(task -> new Job(HARNESS, task, 0, OptionalInt.empty()))
+                .toList();
+    }
+
+    @Test
+    void aSlowRolloutDoesNotHoldUpTheNextBatch() {
+        CountDownLatch lastHasBegun = new CountDownLatch(1);
+        Runner runner = runner((harness, task, trial) -> {
+            switch (task.id()) {
+                case "slow" -> lastHasBegun.await();
+                case "last" -> lastHasBegun.countDown();
+                default -> {}
+            }
+            return Score.of(true);
+        });
+
+        runner.start(jobs(0, 2), 0);
+        runner.start(jobs(2, 4), 0);
+        runner.finishOldest();
+
+        assertThat(recorded).containsSubsequence("first", "later", "slow");
+    }
+
+    @Test
+    void aBatchIsFinishedWithoutWaitingForTheNext() {
+        Runner runner = runner((harness, task, trial) -> {
+            Thread.sleep(task.id().equals("slow") ? Long.MAX_VALUE : 0);
+            return Score.of(true);
+        });
+
+        runner.start(jobs(0, 1), 0);
+        runner.start(jobs(1, 2), 0);
+        runner.finishOldest();
+        runner.cancel();
+
+        assertThat(recorded).containsExactly("first");
+    }
+
+    @Test
+    void aFailureFinishesAllTheBatchesWithOneResultForEachJob() {
+        Runner runner = runner((harness, task, trial) -> {
+            checkState(!task.id().equals("slow"), "broken");
+            return Score.of(true);
+        });
+
+        runner.start(jobs(0, 2), 0);
+        runner.start(jobs(2, 4), 0);
+        runner.finishOldest();
+        List<String> afterTheFirst = List.copyOf(recorded);
+        runner.finishOldest();
+
+        assertThat(recorded)
+                .containsExactlyInAnyOrder("first", "slow crashed", "later", "last")
+                .isEqualTo(afterTheFirst);
+    }
+
+    @Test
+    void whatACancelledRolloutReturnsIsNoScore() throws InterruptedException {
+        CountDownLatch begun = new CountDownLatch(1);
+        Runner runner = runner((harness, task, trial) -> {
+            begun.countDown();
+            try {
+                Thread.sleep(Long.MAX_VALUE);
+                return Score.of(true);
+            } catch (InterruptedException e) {
+                return Score.of(false);
+            }
+        });
+
+        runner.start(jobs(0, 4), 0);
+        begun.await();
+        runner.cancel();
+        workers.close();
+
+        assertThat(recorded).isEmpty();
+    }
+}
