@@ -10,6 +10,7 @@ import dev.metaharness.api.Model;
 import dev.metaharness.api.TraceStore;
 import dev.metaharness.api.Verdict;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -53,7 +54,12 @@ class DearChangeTest {
     /** No plan foresees this: the harness with both fixes is never run before the gate, where it costs a fortune. */
     private static MetaHarness.Builder ambush(Model model) {
         return Toy.builder()
-                .proposer(Toy.offering(Toy.change("fix 4", "fix 5", "fix 6").predictsFixes(Toy.heldIn(4)), Toy.fix(8)))
+                .proposer(Toy.offering(
+                        Toy.change("fix 4", "fix 5", "fix 6")
+                                .predictsFixes(Stream.of(4, 5, 6)
+                                        .flatMap(topic -> Toy.heldIn(topic).stream())
+                                        .toList()),
+                        Toy.fix(8)))
                 .evaluator((harness, task, trial) -> {
                     boolean merged = Toy.says(harness, "fix 4") && Toy.says(harness, "fix 8");
                     for (int call = 0; call < (merged && Toy.HELD_IN.contains(task) ? 1_000 : 1); call++) {

@@ -23,27 +23,38 @@ final class RepeatTest {
     private static final int AT_A_GLANCE = 8;
     private static final int BUDGET_PER_REPEAT = 15;
 
-    private RepeatTest() {}
+    private final Lab lab;
+    private final Survey survey;
+    private int glancedAt;
 
-    /** A few repeats beside the survey, which is enough for most evaluators to show their noise. */
-    static void glance(Lab lab, Survey survey) {
-        if (lab.round() == 0
-                && Stride.of(lab, false).isWide()
-                && lab.mayRunAhead(AT_A_GLANCE)
-                && !allAgree(lab, Iterables.limit(repeats(lab, survey), AT_A_GLANCE))) {
-            lab.found(Entry.Repeatability.NOISY);
+    RepeatTest(Lab lab, Survey survey) {
+        this.lab = lab;
+        this.survey = survey;
+    }
+
+    /** Starts the first look beside the survey, which is enough for most evaluators to show their noise. */
+    void glance() {
+        if (lab.round() == 0 && Stride.of(lab, false).isWide() && lab.mayRunAhead(AT_A_GLANCE)) {
+            List<Lab.Solo> some = repeats().stream().limit(AT_A_GLANCE).toList();
+            glancedAt = some.size();
+            if (!allAgree(some)) {
+                lab.found(Entry.Repeatability.NOISY);
+            }
         }
     }
 
     /** The first look. Agreement proves little where every task scores the same, so it then waits for a better champion. */
-    static void onChampion(Lab lab, Survey survey) {
-        List<Lab.Solo> repeats = repeats(lab, survey);
+    void onChampion() {
+        List<Lab.Solo> repeats = repeats();
         if (!repeats.isEmpty()) {
-            lab.found(allAgree(lab, repeats) ? Entry.Repeatability.LIKELY_EXACT : Entry.Repeatability.NOISY);
+            lab.found(
+                    allAgree(Iterables.limit(repeats, Math.max(0, repeats.size() - glancedAt)))
+                            ? Entry.Repeatability.LIKELY_EXACT
+                            : Entry.Repeatability.NOISY);
         }
     }
 
-    private static List<Lab.Solo> repeats(Lab lab, Survey survey) {
+    private List<Lab.Solo> repeats() {
         if (lab.repeatability() != Entry.Repeatability.UNKNOWN) {
             return List.of();
         }
@@ -65,7 +76,7 @@ final class RepeatTest {
     }
 
     /** The second look. If a few tasks are flaky, it is on those that two harnesses will have differed. */
-    static void onDifferences(Lab lab, Trials trials) {
+    void onDifferences(Trials trials) {
         if (lab.repeatability() != Entry.Repeatability.LIKELY_EXACT || lab.rolloutsLeft() < 2 * REPEATS) {
             return;
         }
@@ -75,13 +86,13 @@ final class RepeatTest {
                 .toList();
         if (!solos.isEmpty()) {
             lab.found(
-                    allAgree(lab, Iterables.limit(Iterables.cycle(solos), REPEATS))
+                    allAgree(Iterables.limit(Iterables.cycle(solos), REPEATS))
                             ? Entry.Repeatability.EXACT
                             : Entry.Repeatability.NOISY);
         }
     }
 
-    private static boolean allAgree(Lab lab, Iterable<Lab.Solo> solos) {
+    private boolean allAgree(Iterable<Lab.Solo> solos) {
         for (List<Lab.Solo> step : Iterables.partition(
                 solos, Math.max(AT_ONCE, Stride.of(lab, false).size()))) {
             if (!lab.repeatsAgree(step)) {

@@ -18,6 +18,7 @@ final class Round {
     private final Rulings rulings;
     private final Docket docket;
     private final Survey survey;
+    private final RepeatTest repeatTest;
     private final Cutoff cutoff = new Cutoff();
     private final Candidate incumbent;
     private Candidate champion;
@@ -28,6 +29,7 @@ final class Round {
         this.rulings = new Rulings(lab);
         this.docket = new Docket(lab, notes, rulings);
         this.survey = new Survey(lab);
+        this.repeatTest = new RepeatTest(lab, survey);
         this.incumbent = lab.champion();
         this.champion = incumbent;
     }
@@ -63,8 +65,8 @@ final class Round {
     }
 
     private Gathering gather(Plan plan, List<Candidate> earlier) {
-        survey.cover(plan.survey(), !plan.serial() && lab.round() > 0, () -> RepeatTest.glance(lab, survey));
-        RepeatTest.onChampion(lab, survey);
+        survey.cover(plan.survey(), !plan.serial() && lab.round() > 0, repeatTest::glance);
+        repeatTest.onChampion();
         if (lab.round() == 0) {
             rulings.anchor(incumbent, survey.estimates());
         }
@@ -97,7 +99,7 @@ final class Round {
             Screen screen =
                     new Screen(lab, trials, plan, measuring, !lineUp.audited().isEmpty());
             new Hearing(lab, trials, probe, screen, stride).run(measuring);
-            RepeatTest.onDifferences(lab, trials);
+            repeatTest.onDifferences(trials);
         });
         options.forEach(option -> vitals.ailment(option.alone()).ifPresent(ailment -> docket.broken(option, ailment)));
         if (trials.findings().isEmpty()) {
