@@ -15,6 +15,10 @@ public final class Pace {
         this.dueAt = System.nanoTime() + shortestPauseNanos;
     }
 
+    public void makeDue() {
+        dueAt = System.nanoTime();
+    }
+
     public void runIfDue(Runnable chore) {
         long start = System.nanoTime();
         if (start - dueAt >= 0) {

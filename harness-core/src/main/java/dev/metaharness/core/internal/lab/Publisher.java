@@ -69,6 +69,11 @@ public final class Publisher implements AutoCloseable {
         }
     }
 
+    /** Has the page show all of the search while the test runs. */
+    public void searchEnded() {
+        report.makeDue();
+    }
+
     /** Does the chores that are due. It is called at least five times a second while the run waits. */
     public void tick() {
         progress();

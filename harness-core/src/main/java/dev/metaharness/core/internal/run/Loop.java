@@ -179,6 +179,7 @@ public final class Loop {
     private void endSearch(String reason) {
         TestPlan plan = ledger.affordableTest();
         journal.append(new Entry.SearchEnded(reason, ledger.limits(), plan.tasks(), plan.repeats()));
+        publisher.searchEnded();
     }
 
     private RunEvent started() {
