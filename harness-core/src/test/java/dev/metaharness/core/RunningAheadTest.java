@@ -10,10 +10,12 @@ import dev.metaharness.api.Score;
 import dev.metaharness.api.Task;
 import dev.metaharness.api.Trial;
 import dev.metaharness.api.Verdict;
+import java.time.Duration;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.IntFunction;
+import java.util.function.ToIntBiFunction;
 import org.junit.jupiter.api.Test;
 
 /** The search plans a wave while the last one runs. That must keep slots busy, and change nothing else. */
@@ -61,42 +63,82 @@ class RunningAheadTest {
         assertThat(checksBesideRollouts(1)).isZero();
     }
 
-    @Test
-    void timingDecidesNothingEvenWhereTokensAreWhatIsScarce() {
-        IntFunction<Result> withSlots = slots -> {
-            ToyModel model = new ToyModel(false);
-            return endless()
-                    .parallelism(slots)
-                    .budget(Budget.rollouts(100_000).withTokens(100_000))
-                    .evaluator((harness, task, trial) -> {
-                        dawdle();
-                        trial.model(model).ask(ToyModel.system(harness, task), task.input());
-                        return Toy.noisy(harness, task, trial);
-                    })
-                    .run();
-        };
-
-        Result inTurn = withSlots.apply(1);
-        Result sideBySide = withSlots.apply(16);
-
-        assertThat(inTurn.rollouts()).isGreaterThan(1_000);
-        assertThat(Toy.digest(sideBySide)).isEqualTo(Toy.digest(inTurn));
-        assertThat(sideBySide.rollouts()).isEqualTo(inTurn.rollouts());
-    }
-
-    @Test
-    void crashesInOneWaveDoNotDisturbTheNext() {
-        IntFunction<Result> withSlots = slots -> endless()
+    /** Makes so many model calls in each rollout, until 100,000 tokens are spent. */
+    private static Result onTokens(int slots, ToIntBiFunction<Task, Trial> calls) {
+        ToyModel model = new ToyModel(false);
+        return endless()
                 .parallelism(slots)
-                .budget(Budget.rollouts(2_000))
+                .budget(Budget.rollouts(100_000).withTokens(100_000))
                 .evaluator((harness, task, trial) -> {
                     dawdle();
-                    checkState(!task.id().equals("t117"), "crashed");
+                    for (int call = calls.applyAsInt(task, trial); call > 0; call--) {
+                        trial.model(model).ask(ToyModel.system(harness, task), task.input());
+                    }
                     return Toy.noisy(harness, task, trial);
                 })
                 .run();
+    }
 
-        assertThat(Toy.decisions(withSlots.apply(16))).isEqualTo(Toy.decisions(withSlots.apply(1)));
+    @Test
+    void timingDecidesNothingEvenWhereTokensAreScarceAndATaskCrashes() {
+        ToIntBiFunction<Task, Trial> calls = (task, trial) -> {
+            checkState(!task.id().equals("t117"), "crashed");
+            return 1;
+        };
+
+        Result inTurn = onTokens(1, calls);
+        Result sideBySide = onTokens(16, calls);
+
+        assertThat(inTurn.rollouts()).isGreaterThan(1_000).isEqualTo(sideBySide.rollouts());
+        assertThat(Toy.digest(sideBySide)).isEqualTo(Toy.digest(inTurn));
+    }
+
+    @Test
+    void aWaveThatIsCutOffDoesNotTakeTheOneBeforeWithIt() {
+        ToIntBiFunction<Task, Trial> calls =
+                (task, trial) -> trial.split() == Trial.Split.HELD_OUT && trial.repeat() >= 2 ? 400 : 1;
+
+        Result inTurn = onTokens(1, calls);
+
+        assertThat(inTurn.kept()).isNotEmpty();
+        assertThat(Toy.decisions(onTokens(8, calls))).isEqualTo(Toy.decisions(inTurn));
+    }
+
+    @Test
+    void rolloutsThatHangAreEndedWhileACheckWaitsForWhatTheyHold() {
+        Semaphore pool = new Semaphore(4, true);
+        AtomicInteger mixes = new AtomicInteger();
+        AtomicInteger hung = new AtomicInteger();
+
+        Result result = endless()
+                .budget(Budget.rollouts(1_200))
+                .rolloutTimeout(Duration.ofMillis(500))
+                .evaluator(new Evaluator() {
+                    @Override
+                    public Score evaluate(Harness harness, Task task, Trial trial) throws InterruptedException {
+                        pool.acquire();
+                        try {
+                            Thread.sleep(
+                                    harness.files().size() > 2 && mixes.get() >= 20 && hung.getAndIncrement() < 4
+                                            ? 60_000
+                                            : 1);
+                            return Toy.noisy(harness, task, trial);
+                        } finally {
+                            pool.release();
+                        }
+                    }
+
+                    @Override
+                    public void check(Harness harness) throws InterruptedException {
+                        mixes.addAndGet(harness.files().size() > 2 ? 1 : 0);
+                        pool.acquire();
+                        pool.release();
+                    }
+                })
+                .run();
+
+        assertThat(hung).hasValueGreaterThan(4);
+        assertThat(result.kept()).isNotEmpty();
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.metaharness.core.internal.lab;
 
+import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
 import dev.metaharness.api.Harness;
@@ -19,7 +20,6 @@ import dev.metaharness.core.internal.rollout.Outcome;
 import dev.metaharness.core.internal.rollout.Runner;
 import dev.metaharness.core.internal.rollout.TrialMaker;
 import dev.metaharness.core.internal.rollout.Workers;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,8 +27,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalInt;
-import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 
 /** Turns requests for rollouts into recorded results, paying only for those that the journal lacks. */
 public final class Bench implements AutoCloseable {
@@ -59,13 +59,11 @@ public final class Bench implements AutoCloseable {
     private final Runner runner;
     private final Map<RolloutId, Filing> owed = new ConcurrentHashMap<>();
 
-    /** The size of each batch that is started and not finished, oldest first. */
-    private final Queue<Integer> unfinished = new ArrayDeque<>();
-
-    /** What the run will have paid for once those are finished. */
+    /** What the run will have paid for once the batches that are started are finished. */
     private int promised;
 
-    private long started;
+    private long lastTicket;
+    private long lastGivenUp;
     private long busySince;
 
     public Bench(Settings settings, Journal journal, Ledger ledger, Views views, Publisher publisher, Workers workers) {
@@ -100,34 +98,42 @@ public final class Bench implements AutoCloseable {
 
     /** Starts the rollouts that are neither paid for nor under way, and returns at once with a ticket for {@link #finish}. */
     long start(List<Request> requests, int maxLeftOut) {
-        orGiveUp(() -> queue(requests, maxLeftOut));
-        started++;
-        // With one slot, an evaluator is not called for a check while it runs a rollout.
-        if (settings.evaluation().parallelism() == 1) {
-            finish(started);
-        }
-        return started;
+        lastTicket = orGiveUp(() -> runner.start(jobsFor(requests), maxLeftOut));
+        return lastTicket;
     }
 
     /** Waits until a batch and all earlier ones are recorded. Neither the search nor the proposer is shown them yet. */
     void finish(long ticket) {
-        while (started - unfinished.size() < ticket) {
-            orGiveUp(this::finishOldest);
+        checkState(ticket > lastGivenUp, "The batch was given up");
+        int rollouts = orGiveUp(() -> {
+            // Before the wait, so that the chores are done while the rollouts run.
+            publisher.tick();
+            return runner.finish(ticket);
+        });
+        long now = System.nanoTime();
+        if (rollouts > 0) {
+            ledger.timeBatch(rollouts, (now - busySince) / 1e6);
+            busySince = now;
         }
     }
 
+    /** Ends the rollouts that are overdue, and returns whether any others are in flight. Thread-safe. */
+    public boolean isBusy() {
+        return runner.isBusy();
+    }
+
     /** What stops one batch stops all. */
-    private void orGiveUp(Runnable step) {
+    private <T> T orGiveUp(Supplier<T> step) {
         try {
-            step.run();
+            return step.get();
         } catch (RuntimeException e) {
             close();
             throw OutOfFunds.in(e).map(ledger::outOf).orElse(e);
         }
     }
 
-    private void queue(List<Request> requests, int maxLeftOut) {
-        if (unfinished.isEmpty()) {
+    private List<Job> jobsFor(List<Request> requests) {
+        if (runner.isIdle()) {
             promised = journal.state().spending().rollouts();
             busySince = System.nanoTime();
         }
@@ -154,20 +160,7 @@ public final class Bench implements AutoCloseable {
             jobs.add(request.job());
         });
         promised += jobs.size();
-        unfinished.add(jobs.size());
-        runner.start(jobs, maxLeftOut);
-    }
-
-    private void finishOldest() {
-        // Before the wait, so that the chores are done while the rollouts run.
-        publisher.tick();
-        runner.finishOldest();
-        int rollouts = unfinished.remove();
-        long now = System.nanoTime();
-        if (rollouts > 0) {
-            ledger.timeBatch(rollouts, (now - busySince) / 1e6);
-        }
-        busySince = now;
+        return jobs;
     }
 
     /** Shows results that are paid for. Nothing is seen until its whole batch is, so one that is cut short leaves no trace. */
@@ -186,7 +179,7 @@ public final class Bench implements AutoCloseable {
     @Override
     public void close() {
         runner.cancel();
-        unfinished.clear();
+        lastGivenUp = lastTicket;
         owed.clear();
     }
 

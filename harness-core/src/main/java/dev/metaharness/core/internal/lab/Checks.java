@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -27,10 +28,13 @@ public final class Checks {
     private final Settings settings;
     private final EditRules rules;
     private final Workers workers;
+    private final BooleanSupplier rolloutsAreRunning;
     private final boolean evaluatorChecks;
     private final Map<String, Optional<String>> problemById = new HashMap<>();
 
-    public Checks(Settings settings, Workers workers) {
+    /** A check may have to wait for what rollouts hold, so its time runs only once none is running. */
+    public Checks(Settings settings, Workers workers, BooleanSupplier rolloutsAreRunning) {
+        this.rolloutsAreRunning = rolloutsAreRunning;
         this.settings = settings;
         this.rules = new EditRules(
                 settings.identity().seed(), settings.surface(), settings.tasks().get(Split.HELD_IN));
@@ -136,7 +140,8 @@ public final class Checks {
                     evaluation.evaluator().check(harness);
                     return harness;
                 },
-                evaluation.timeout());
+                evaluation.timeout(),
+                rolloutsAreRunning);
     }
 
     private RunStoppedException cannotCheck(Throwable failure) {

@@ -14,22 +14,22 @@ final class Flight {
     }
 
     private final Job job;
-    private final long number;
+    private final long batch;
     private final AtomicBoolean settled = new AtomicBoolean();
     private volatile @Nullable LiveTrial trial;
 
-    Flight(Job job, long number) {
+    Flight(Job job, long batch) {
         this.job = job;
-        this.number = number;
+        this.batch = batch;
     }
 
     Job job() {
         return job;
     }
 
-    /** Returns its place in the queue, from 0. */
-    long number() {
-        return number;
+    /** Returns the number of its batch. */
+    long batch() {
+        return batch;
     }
 
     /** Returns the outcome, or null if the flight was ended meanwhile. */

@@ -4,9 +4,10 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.common.base.Throwables;
+import com.google.common.collect.Maps;
+import java.lang.reflect.UndeclaredThrowableException;
 import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -33,7 +34,7 @@ final class Pass implements Flight.Retrying {
 
     /** Says how many jobs may be in flight, given the failures so far, of which the last {@code inARow} had no score between. */
     interface Slots {
-        int after(List<Outcome.Failed> failures, int inARow);
+        int after(Collection<Outcome.Failed> failures, int inARow);
     }
 
     /** What all the passes of a run share. {@code onRecovery} is as {@link Flight.Retrying#recovered}. */
@@ -49,9 +50,9 @@ final class Pass implements Flight.Retrying {
     /** In the order in which they started. */
     private final Map<Flight, Lane> flying = new LinkedHashMap<>();
 
-    private final List<Outcome.Failed> failures = new ArrayList<>();
+    private final Map<Flight, Outcome.Failed> failures = new LinkedHashMap<>();
     private int failuresInARow;
-    private long added;
+
     private long awaited;
     private @Nullable Throwable breakdown;
 
@@ -63,22 +64,21 @@ final class Pass implements Flight.Retrying {
         this.recorder = recorder;
     }
 
-    /** Queues jobs, and returns how many there have been. */
-    synchronized long add(Collection<Job> jobs) {
-        jobs.forEach(job -> waiting.add(new Flight(job, added++)));
+    /** Queues a batch, whose number must be above those before it. */
+    synchronized void add(long batch, Collection<Job> jobs) {
+        jobs.forEach(job -> waiting.add(new Flight(job, batch)));
         openLanes();
-        return added;
     }
 
     /**
-     * Waits until the first {@code count} jobs have landed, or no more will. Once no slots are offered or a failure is
+     * Waits until the jobs up to a batch have landed, or no more will. Once no slots are offered or a failure is
      * fatal, jobs in flight still finish, since they are paid for.
      *
      * @param watchdog run after each nap; it ends the pass at once by throwing
      */
-    void await(long count, Runnable watchdog) {
+    void await(long batch, Runnable watchdog) {
         try {
-            while (!nap(count)) {
+            while (!nap(batch)) {
                 watchdog.run();
             }
         } catch (InterruptedException e) {
@@ -95,17 +95,18 @@ final class Pass implements Flight.Retrying {
     }
 
     /** Returns whether the wait is over. */
-    private synchronized boolean nap(long count) throws InterruptedException {
+    private synchronized boolean nap(long batch) throws InterruptedException {
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }
-        awaited = count;
+        awaited = batch;
         long nanos = endOverdueFlights();
         if (!isAwaitedIn()) {
             NANOSECONDS.timedWait(this, nanos);
         }
         if (breakdown != null) {
             Throwables.throwIfUnchecked(breakdown);
+            throw new UndeclaredThrowableException(breakdown, "A rollout could not be recorded: " + breakdown);
         }
         return isAwaitedIn();
     }
@@ -113,7 +114,13 @@ final class Pass implements Flight.Retrying {
     private boolean isAwaitedIn() {
         return breakdown != null
                 || flying.isEmpty()
-                || flying.keySet().iterator().next().number() >= awaited;
+                || flying.keySet().iterator().next().batch() > awaited;
+    }
+
+    /** Enforces the deadlines once, and returns whether any job is still in flight. */
+    synchronized boolean isBusy() {
+        endOverdueFlights();
+        return !flying.isEmpty();
     }
 
     /** Returns the nanoseconds until the next deadline needs a look. */
@@ -126,7 +133,7 @@ final class Pass implements Flight.Retrying {
             if (left > 0) {
                 nap = Math.min(nap, left);
             } else if (trial != null && abandon(flight)) {
-                count(new Outcome.Failed(flight.job(), new Overdue(timeout), trial.footprint()));
+                count(flight, new Outcome.Failed(flight.job(), new Overdue(timeout), trial.footprint()));
             }
         }
         openLanes();
@@ -158,25 +165,29 @@ final class Pass implements Flight.Retrying {
         return ended;
     }
 
-    synchronized List<Outcome.Failed> failures() {
-        return List.copyOf(failures);
+    synchronized List<Outcome.Failed> failures(long batch) {
+        return List.copyOf(
+                Maps.filterKeys(failures, flight -> flight.batch() == batch).values());
     }
 
-    /** Returns the jobs that were not started. */
-    synchronized List<Job> rest() {
-        return waiting.stream().map(Flight::job).toList();
+    synchronized List<Job> unstarted(long batch) {
+        return waiting.stream()
+                .filter(flight -> flight.batch() == batch)
+                .map(Flight::job)
+                .toList();
     }
 
     private void openLanes() {
         while (mayStart()) {
             Lane lane = new Lane();
-            Flight first = board(lane);
+            Flight first = waiting.element();
             lane.work = crew.workers.submit(() -> lane.run(first));
+            board(lane);
         }
     }
 
     private boolean mayStart() {
-        int offered = slots.after(failures, failuresInARow);
+        int offered = slots.after(failures.values(), failuresInARow);
         if (offered == 0) {
             windingDown.countDown();
         }
@@ -192,7 +203,7 @@ final class Pass implements Flight.Retrying {
     /** Returns the lane's next flight, if it has one. */
     private synchronized @Nullable Flight land(Flight flight, Outcome outcome) {
         Lane lane = requireNonNull(flying.remove(flight));
-        count(outcome);
+        count(flight, outcome);
         Flight next = mayStart() ? board(lane) : null;
         openLanes();
         if (isAwaitedIn()) {
@@ -201,9 +212,9 @@ final class Pass implements Flight.Retrying {
         return next;
     }
 
-    private void count(Outcome outcome) {
+    private void count(Flight flight, Outcome outcome) {
         if (outcome instanceof Outcome.Failed failed) {
-            failures.add(failed);
+            failures.put(flight, failed);
             failuresInARow++;
             if (Retries.isFatal(failed.cause())) {
                 windingDown.countDown();
@@ -250,7 +261,7 @@ final class Pass implements Flight.Retrying {
                     }
                     flight = outcome == null ? null : land(flight, outcome);
                 }
-            } catch (RuntimeException | Error e) {
+            } catch (Throwable e) {
                 breakDown(this, e);
             }
         }

@@ -9,7 +9,6 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
@@ -49,14 +48,27 @@ public final class Runner {
         void checkTime();
     }
 
-    /** A batch that has been started, and ends with the job that is number {@code end} in the pass. */
-    private record Started(int jobs, int maxLeftOut, long end) {}
+    /** A batch that is not finished. Each is diagnosed by itself, so that timing does not decide what it is lumped with. */
+    private static final class Open {
+        final long number;
+        final int size;
+        final int maxLeftOut;
+        final List<Job> unstarted = new ArrayList<>();
+        final List<Outcome.Failed> suspects = new ArrayList<>();
+
+        Open(long number, int size, int maxLeftOut) {
+            this.number = number;
+            this.size = size;
+            this.maxLeftOut = maxLeftOut;
+        }
+    }
 
     private final Evaluation evaluation;
     private final Pass.Crew crew;
     private final Recorder recorder;
-    private final Queue<Started> started = new ArrayDeque<>();
-    private Pass ordinary;
+    private final Queue<Open> open = new ArrayDeque<>();
+    private long batches;
+    private volatile Pass ordinary;
     private volatile boolean exceptionsComeAndGo;
     private volatile boolean evaluatorWorks;
     private volatile @Nullable Job control;
@@ -76,67 +88,103 @@ public final class Runner {
         return failures == 0 ? 0 : 2 * (1 + IntMath.log2(1 + failures / FIRST_STREAK, RoundingMode.FLOOR));
     }
 
-    /** Queues a batch behind those that have been started, and returns at once. */
-    public void start(Collection<Job> jobs, int maxLeftOut) {
-        started.add(new Started(jobs.size(), maxLeftOut, ordinary.add(jobs)));
+    /** Queues a batch behind those that have been started, and returns at once with a ticket for {@link #finish}. */
+    public long start(Collection<Job> jobs, int maxLeftOut) {
+        Open batch = new Open(++batches, jobs.size(), maxLeftOut);
+        open.add(batch);
+        // With one slot nothing runs ahead, so that the evaluator is not asked for a check in the middle of a rollout.
+        if (evaluation.parallelism() == 1) {
+            batch.unstarted.addAll(jobs);
+        } else {
+            ordinary.add(batch.number, jobs);
+        }
+        return batch.number;
     }
 
     /**
-     * Waits until the recorder has exactly one result for each job of the oldest batch. If any job has failed, all the
-     * batches are finished together, since a diagnosis needs quiet.
+     * Waits until the recorder has exactly one result for each job of a batch and of all before it.
      *
-     * @throws RunStoppedException on a fatal fault, an outage, an interrupt or more faults than may be left out
+     * @return how many jobs were in the batches that this has finished
+     * @throws RunStoppedException on a fatal fault, an outage, an interrupt or more faults than a batch may leave out
      */
-    public void finishOldest() {
-        ordinary.await(started.element().end, recorder::checkTime);
-        if (!ordinary.failures().isEmpty()) {
-            finishAll(
-                    started.stream().mapToInt(Started::jobs).sum(),
-                    started.stream().mapToInt(Started::maxLeftOut).sum());
-            int finished = started.size();
-            cancel();
-            started.addAll(Collections.nCopies(finished, new Started(0, 0, 0)));
+    public int finish(long ticket) {
+        int jobs = 0;
+        while (!open.isEmpty() && open.element().number <= ticket) {
+            finish(open.element());
+            jobs += open.remove().size;
         }
-        started.remove();
+        return jobs;
+    }
+
+    /** Whether every batch is finished. */
+    public boolean isIdle() {
+        return open.isEmpty();
+    }
+
+    /** Ends the rollouts that are overdue, and returns whether any others are in flight. Thread-safe. */
+    public boolean isBusy() {
+        return ordinary.isBusy();
     }
 
     /** Ends the jobs in flight, and forgets all the batches. */
     public void cancel() {
         ordinary.cancel();
         ordinary = untilStreak(FIRST_STREAK);
-        started.clear();
+        open.clear();
     }
 
-    private void finishAll(int jobs, int maxLeftOut) {
+    private void finish(Open batch) {
+        ordinary.await(batch.number, recorder::checkTime);
+        if (batch.suspects.isEmpty()
+                && batch.unstarted.isEmpty()
+                && ordinary.failures(batch.number).isEmpty()) {
+            return;
+        }
+        drain();
         List<Outcome.Failed> faults = new ArrayList<>();
-        // Each streak that proves to be no outage doubles the next, so a broken candidate costs few controls.
-        for (int streak = 2 * FIRST_STREAK; ; streak *= 2) {
-            List<Outcome.Failed> diagnosed = diagnose(failuresOf(ordinary));
-            // Until here they were work in flight, which a stopped run repeats without it weighing on the budget.
-            for (; unrecordedControls > 0; unrecordedControls--) {
-                recorder.controlPassed();
+        for (int streak = FIRST_STREAK; ; ) {
+            if (!batch.suspects.isEmpty()) {
+                faults.addAll(recordCrashes(requireNoneFatal(List.copyOf(batch.suspects))));
+                batch.suspects.clear();
+                // Each streak that proves to be no outage doubles the next, so a broken candidate costs few controls.
+                streak *= 2;
             }
-            for (Outcome.Failed own : diagnosed) {
-                if (isFault(own)) {
-                    faults.add(own);
-                } else {
-                    recorder.scored(crash(own));
-                }
-            }
-            if (faults.size() > maxLeftOut) {
+            if (faults.size() > batch.maxLeftOut) {
                 throw stop(
-                        faults.size() + " of " + jobs + " rollouts kept ending in faults, too many to leave out",
+                        faults.size() + " of " + batch.size + " rollouts kept ending in faults, too many to leave out",
                         faults.get(0));
             }
-            List<Job> rest = ordinary.rest();
-            if (rest.isEmpty()) {
+            if (batch.unstarted.isEmpty()) {
                 break;
             }
             ordinary = untilStreak(streak);
-            ordinary.add(rest);
+            ordinary.add(batch.number, batch.unstarted);
+            batch.unstarted.clear();
+            drain();
         }
         faults.forEach(
                 fault -> recorder.leftOut(fault.job(), evaluation.secrets().describe(fault.cause())));
+    }
+
+    /** Waits for quiet, which a diagnosis needs, and hands each batch what is left of it. */
+    private void drain() {
+        ordinary.awaitAll(recorder::checkTime);
+        for (Open batch : open) {
+            batch.suspects.addAll(ordinary.failures(batch.number));
+            batch.unstarted.addAll(ordinary.unstarted(batch.number));
+        }
+        ordinary = untilStreak(FIRST_STREAK);
+    }
+
+    /** Records the suspects that recover or prove to be crashes, and returns those that keep ending in faults. */
+    private List<Outcome.Failed> recordCrashes(List<Outcome.Failed> suspects) {
+        List<Outcome.Failed> diagnosed = diagnose(suspects);
+        // Until here they were work in flight, which a stopped run repeats without it weighing on the budget.
+        for (; unrecordedControls > 0; unrecordedControls--) {
+            recorder.controlPassed();
+        }
+        diagnosed.stream().filter(own -> !isFault(own)).forEach(own -> recorder.scored(crash(own)));
+        return diagnosed.stream().filter(Runner::isFault).toList();
     }
 
     /** Returns a pass that winds down once so many jobs in a row have failed. */
@@ -150,7 +198,7 @@ public final class Runner {
     }
 
     /** Jobs go one at a time until one works, so that a bad key or a wrong model name costs little. */
-    private int firstSlots(List<Outcome.Failed> suspects) {
+    private int firstSlots(Collection<Outcome.Failed> suspects) {
         long slow = suspects.stream()
                 .filter(failed -> isFault(failed) || isOverdue(failed))
                 .count();
@@ -214,19 +262,18 @@ public final class Runner {
     private List<Outcome.Failed> pass(
             List<Job> jobs, int slots, Pass.Patience patience, Consumer<Outcome.Scored> scored) {
         Pass pass = new Pass(crew, (failures, inARow) -> slots, patience, scored);
-        pass.add(jobs);
-        return failuresOf(pass);
+        pass.add(0, jobs);
+        pass.awaitAll(recorder::checkTime);
+        return requireNoneFatal(pass.failures(0));
     }
 
-    /** Waits for a pass to end, and stops the run if one of its failures is fatal. */
-    private List<Outcome.Failed> failuresOf(Pass pass) {
-        pass.awaitAll(recorder::checkTime);
-        for (Outcome.Failed failed : pass.failures()) {
+    private List<Outcome.Failed> requireNoneFatal(List<Outcome.Failed> failures) {
+        for (Outcome.Failed failed : failures) {
             if (Retries.isFatal(failed.cause())) {
                 throw stop("The evaluator cannot go on", failed);
             }
         }
-        return pass.failures();
+        return failures;
     }
 
     /** A declared fault is waited out. Any other exception is most often a crash, and gets one quick retry. */

@@ -15,12 +15,14 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The threads on which the user's code runs, so that the run's own thread can always enforce a deadline. */
 public final class Workers implements AutoCloseable {
     private static final Logger log = LoggerFactory.getLogger(Workers.class);
+    private static final Duration NAP = Duration.ofMillis(50);
     private static final Duration GRACE = Duration.ofSeconds(5);
 
     private final Set<Thread> threads = ConcurrentHashMap.newKeySet();
@@ -76,11 +78,24 @@ public final class Workers implements AutoCloseable {
 
     /** Makes a call and waits for it, interrupting it if it outlasts the timeout or this thread is interrupted. */
     public <T> T call(Callable<T> work, Duration timeout) throws ExecutionException, TimeoutException {
+        return call(work, timeout, () -> false);
+    }
+
+    /** Like {@link #call(Callable, Duration)}, but the time starts only once it is no longer {@code excused}. */
+    public <T> T call(Callable<T> work, Duration timeout, BooleanSupplier excused)
+            throws ExecutionException, TimeoutException {
         if (Thread.currentThread().isInterrupted()) {
             throw interrupted();
         }
         Future<T> future = pool.submit(work);
         try {
+            while (excused.getAsBoolean()) {
+                try {
+                    return future.get(NAP.toNanos(), TimeUnit.NANOSECONDS);
+                } catch (TimeoutException notYet) {
+                    // The excuse is asked for again.
+                }
+            }
             return future.get(timeout.toNanos(), TimeUnit.NANOSECONDS);
         } catch (InterruptedException e) {
             throw interrupted();

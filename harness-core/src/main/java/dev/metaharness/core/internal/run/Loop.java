@@ -50,17 +50,18 @@ public final class Loop {
     private final Bench bench;
     private final Intake intake;
 
-    private Loop(Settings settings, Search search, Journal journal, Checks checks, Workers workers) {
+    private Loop(Settings settings, Search search, Journal journal, Workers workers) {
         this.settings = settings;
         this.search = search;
         this.journal = journal;
-        this.checks = checks;
+
         this.state = journal.state();
         this.ledger = new Ledger(settings, journal);
         this.views = new Views(journal);
         this.publisher = new Publisher(settings, journal, views);
 
         this.bench = new Bench(settings, journal, ledger, views, publisher, workers);
+        this.checks = new Checks(settings, workers, bench::isBusy);
         this.intake = new Intake(settings, journal, ledger, checks, publisher, workers);
     }
 
@@ -83,12 +84,12 @@ public final class Loop {
 
     private static Halt open(Settings settings, Search search, TraceStore store) {
         try (Workers workers = new Workers()) {
-            new Checks(settings, workers).requireSoundSeed();
+            new Checks(settings, workers, () -> false).requireSoundSeed();
         }
         // The workers end first, so that a cancelled model call can still be entered in the journal.
         try (Journal journal = Journal.open(store, settings.identity(), settings.secrets()::redact);
                 Workers workers = new Workers()) {
-            return new Loop(settings, search, journal, new Checks(settings, workers), workers).run();
+            return new Loop(settings, search, journal, workers).run();
         } catch (IOException e) {
             throw cannotUse(store, e);
         } catch (UncheckedIOException e) {

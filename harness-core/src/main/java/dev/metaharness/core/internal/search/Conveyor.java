@@ -23,8 +23,11 @@ final class Conveyor {
     static void run(Lab lab, Stride stride, Supplier<Optional<Load>> next) {
         Queue<Load> underway = new ArrayDeque<>();
         while (true) {
-            boolean hasRoom =
-                    underway.isEmpty() || (underway.size() == 1 && stride.isWide() && lab.mayRunAhead(stride.size()));
+            boolean hasRoom = underway.isEmpty()
+                    || (underway.size() == 1
+                            && stride.isWide()
+                            && lab.mayRunAhead(Math.max(
+                                    stride.size(), 2 * underway.element().batch.size())));
             Optional<Load> load = hasRoom ? next.get() : Optional.empty();
             if (load.isPresent()) {
                 lab.start(load.get().batch);

@@ -48,7 +48,7 @@ final class RepeatTest {
         List<Lab.Solo> repeats = repeats();
         if (!repeats.isEmpty()) {
             lab.found(
-                    allAgree(Iterables.limit(repeats, Math.max(0, repeats.size() - glancedAt)))
+                    allAgree(Iterables.skip(repeats, glancedAt))
                             ? Entry.Repeatability.LIKELY_EXACT
                             : Entry.Repeatability.NOISY);
         }

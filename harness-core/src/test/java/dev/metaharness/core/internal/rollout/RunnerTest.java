@@ -2,8 +2,10 @@ package dev.metaharness.core.internal.rollout;
 
 import static com.google.common.base.Preconditions.checkState;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.metaharness.api.Evaluator;
+import dev.metaharness.api.Fault;
 import dev.metaharness.api.Harness;
 import dev.metaharness.api.Score;
 import dev.metaharness.api.Task;
@@ -14,8 +16,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeoutException;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -29,6 +33,14 @@ class RunnerTest {
 
     private final Workers workers = new Workers();
     private final List<String> recorded = new CopyOnWriteArrayList<>();
+
+    private Exception storeFailure;
+
+    /** As a store written in Kotlin may. */
+    @SuppressWarnings("unchecked")
+    private static <E extends Exception> void throwUndeclared(Exception failure) throws E {
+        throw (E) failure;
+    }
 
     @AfterEach
     void endWorkers() {
@@ -53,6 +65,9 @@ class RunnerTest {
         Runner.Recorder recorder = new Runner.Recorder() {
             @Override
             public void scored(Outcome.Scored outcome) {
+                if (storeFailure != null) {
+                    RunnerTest.<RuntimeException>throwUndeclared(storeFailure);
+                }
                 recorded.add(outcome.job().task().id() + (outcome.score().crashed() ? " crashed" : ""));
             }
 
@@ -91,9 +106,9 @@ class RunnerTest {
             return Score.of(true);
         });
 
-        runner.start(jobs(0, 2), 0);
+        long first = runner.start(jobs(0, 2), 0);
         runner.start(jobs(2, 4), 0);
-        runner.finishOldest();
+        runner.finish(first);
 
         assertThat(recorded).containsSubsequence("first", "later", "slow");
     }
@@ -105,30 +120,53 @@ class RunnerTest {
             return Score.of(true);
         });
 
-        runner.start(jobs(0, 1), 0);
+        long first = runner.start(jobs(0, 1), 0);
         runner.start(jobs(1, 2), 0);
-        runner.finishOldest();
+        runner.finish(first);
         runner.cancel();
 
         assertThat(recorded).containsExactly("first");
     }
 
     @Test
-    void aFailureFinishesAllTheBatchesWithOneResultForEachJob() {
+    void eachBatchIsDiagnosedByItself() {
         Runner runner = runner((harness, task, trial) -> {
-            checkState(!task.id().equals("slow"), "broken");
+            checkState(!Set.of("slow", "last").contains(task.id()), "broken");
             return Score.of(true);
         });
 
-        runner.start(jobs(0, 2), 0);
-        runner.start(jobs(2, 4), 0);
-        runner.finishOldest();
-        List<String> afterTheFirst = List.copyOf(recorded);
-        runner.finishOldest();
+        long first = runner.start(jobs(0, 2), 0);
+        long second = runner.start(jobs(2, 4), 0);
+        runner.finish(first);
 
-        assertThat(recorded)
-                .containsExactlyInAnyOrder("first", "slow crashed", "later", "last")
-                .isEqualTo(afterTheFirst);
+        assertThat(recorded).containsExactlyInAnyOrder("first", "slow crashed", "later");
+        runner.finish(second);
+        assertThat(recorded).hasSize(4).endsWith("last crashed");
+    }
+
+    @Test
+    void aBatchCannotBorrowTheFaultsThatAnotherMayLeaveOut() {
+        Runner runner = runner((harness, task, trial) -> {
+            if (task.id().equals("slow")) {
+                throw Fault.temporary("busy");
+            }
+            return Score.of(true);
+        });
+
+        long first = runner.start(jobs(0, 2), 0);
+        runner.start(jobs(2, 4), 2);
+
+        assertThatThrownBy(() -> runner.finish(first)).hasMessageContaining("1 of 2 rollouts kept ending in faults");
+    }
+
+    @Test
+    void whateverKeepsAScoreFromBeingRecordedStopsTheRun() {
+        storeFailure = new TimeoutException("the database is away");
+        Runner runner = runner((harness, task, trial) -> Score.of(true));
+
+        long batch = runner.start(jobs(0, 4), 0);
+
+        assertThatThrownBy(() -> runner.finish(batch)).hasMessageContaining("the database is away");
     }
 
     @Test
