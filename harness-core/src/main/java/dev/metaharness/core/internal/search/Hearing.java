@@ -33,10 +33,9 @@ record Hearing(Lab lab, Trials trials, Probe probe, Screen screen, Stride stride
         if (wave.isEmpty() && lab.isRunning()) {
             return Optional.empty();
         }
-        int thinnings = screen.thinnings();
         return Optional.of(new Conveyor.Load(wave.batch(), pairs -> {
             wave.take(pairs);
-            screen.review(!wave.isEmpty(), thinnings);
+            screen.review(!wave.isEmpty());
         }));
     }
 }

@@ -115,7 +115,7 @@ final class Round {
                 lab,
                 trials.findings(),
                 survey.covered(),
-                new Allowance(lab, forAttribution + leftByTheGate + spare / 2).inWavesOf(stride));
+                new Allowance(lab, forAttribution + leftByTheGate + spare / 2));
         cutoff.pay(() -> attributor.run(stride));
 
         record(lineUp, trials.findings(), attributor);

@@ -58,20 +58,14 @@ final class Screen {
                 Iterables.cycle(Seeds.shuffled(lab.heldOut(), lab.random())).iterator();
     }
 
-    int thinnings() {
-        return thinnings;
-    }
-
-    /** Takes in whether a wave held anything new, and the {@link #thinnings} under which it was dealt. */
-    void review(boolean informative, int dealtUnder) {
+    /** Takes in whether a wave held anything new. */
+    void review(boolean informative) {
         // A deterministic evaluator runs out of new things to say, at the earliest once every task has been dealt.
         exhausted = !informative
                 && dealt
                         >= HELD_OUT_TURNS * lab.heldOut().size()
                                 + 2 * lab.heldIn().size();
-        if (dealtUnder < thinnings) {
-            trials.forgetMixes();
-        } else if (dealt > 0 && (running().size() >> thinnings) > FEWEST_DEALT && trials.mixesHideGains()) {
+        if (dealt > 0 && (running().size() >> thinnings) > FEWEST_DEALT && trials.mixesHideGains()) {
             trials.forgetMixes();
             thinnings++;
         }
