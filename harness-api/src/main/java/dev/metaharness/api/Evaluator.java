@@ -23,7 +23,8 @@ public interface Evaluator {
 
     /**
      * Checks, at no cost, that a harness loads: that it parses or compiles, say. A harness that does not is never
-     * evaluated, and the proposer is shown the exception's message. By default every harness loads.
+     * evaluated, and the proposer is shown the exception's message. Rollouts may be running meanwhile.
+     * By default every harness loads.
      *
      * @throws Fault if the check itself could not be made; unless that passes, it stops the run
      * @throws Exception if the harness does not load

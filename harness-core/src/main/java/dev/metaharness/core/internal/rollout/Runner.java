@@ -66,7 +66,7 @@ public final class Runner {
     private final Evaluation evaluation;
     private final Pass.Crew crew;
     private final Recorder recorder;
-    private final Queue<Open> open = new ArrayDeque<>();
+    private final Queue<Open> unfinished = new ArrayDeque<>();
     private long batches;
     private volatile Pass ordinary;
     private volatile boolean exceptionsComeAndGo;
@@ -91,7 +91,7 @@ public final class Runner {
     /** Queues a batch behind those that have been started, and returns at once with a ticket for {@link #finish}. */
     public long start(Collection<Job> jobs, int maxLeftOut) {
         Open batch = new Open(++batches, jobs.size(), maxLeftOut);
-        open.add(batch);
+        unfinished.add(batch);
         // With one slot nothing runs ahead, so that the evaluator is not asked for a check in the middle of a rollout.
         if (evaluation.parallelism() == 1) {
             batch.unstarted.addAll(jobs);
@@ -109,16 +109,16 @@ public final class Runner {
      */
     public int finish(long ticket) {
         int jobs = 0;
-        while (!open.isEmpty() && open.element().number <= ticket) {
-            finish(open.element());
-            jobs += open.remove().size;
+        while (!unfinished.isEmpty() && unfinished.element().number <= ticket) {
+            finish(unfinished.element());
+            jobs += unfinished.remove().size;
         }
         return jobs;
     }
 
     /** Whether every batch is finished. */
     public boolean isIdle() {
-        return open.isEmpty();
+        return unfinished.isEmpty();
     }
 
     /** Ends the rollouts that are overdue, and returns whether any others are in flight. Thread-safe. */
@@ -130,7 +130,7 @@ public final class Runner {
     public void cancel() {
         ordinary.cancel();
         ordinary = untilStreak(FIRST_STREAK);
-        open.clear();
+        unfinished.clear();
     }
 
     private void finish(Open batch) {
@@ -169,7 +169,7 @@ public final class Runner {
     /** Waits for quiet, which a diagnosis needs, and hands each batch what is left of it. */
     private void drain() {
         ordinary.awaitAll(recorder::checkTime);
-        for (Open batch : open) {
+        for (Open batch : unfinished) {
             batch.suspects.addAll(ordinary.failures(batch.number));
             batch.unstarted.addAll(ordinary.unstarted(batch.number));
         }
