@@ -29,7 +29,7 @@ class KilledProcessTest {
     private static final int CALLS_AT_ONCE = 3;
 
     /** About as many as a whole run makes. */
-    private static final int WRITES = 1_600;
+    private static final int WRITES = 2_000;
 
     @TempDir
     Path folder;
@@ -49,7 +49,8 @@ class KilledProcessTest {
                 })
                 .parallelism(ROLLOUTS_AT_ONCE)
                 .proposerParallelism(seed % 2 == 0 ? 1 : CALLS_AT_ONCE)
-                .budget(Budget.rollouts(900))
+                // Enough for one wave to be planned while another runs.
+                .budget(Budget.rollouts(1_100))
                 .runDirectory(folder.resolve("run"));
     }
 
