@@ -78,11 +78,12 @@ public final class FolderUpdate {
         if (!Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
             return false;
         }
+        long size = Files.size(file);
         for (Harness version : known) {
             HarnessFile expected = version.files().get(path);
             if (expected != null
-                    && Files.size(file) != expected.size()
-                    && Files.size(file) <= 2L * expected.size()
+                    && size != expected.size()
+                    && size <= 2L * expected.size()
                     && withoutReturns(Files.readAllBytes(file)).equals(withoutReturns(expected.bytes()))) {
                 return true;
             }

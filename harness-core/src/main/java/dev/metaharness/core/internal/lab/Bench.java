@@ -1,6 +1,5 @@
 package dev.metaharness.core.internal.lab;
 
-import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
 import dev.metaharness.api.Harness;
@@ -62,8 +61,6 @@ public final class Bench implements AutoCloseable {
     /** What the run will have paid for once the batches that are started are finished. */
     private int promised;
 
-    private long lastTicket;
-    private long lastGivenUp;
     private long busySince;
 
     public Bench(Settings settings, Journal journal, Ledger ledger, Views views, Publisher publisher, Workers workers) {
@@ -98,13 +95,12 @@ public final class Bench implements AutoCloseable {
 
     /** Starts the rollouts that are neither paid for nor under way, and returns at once with a ticket for {@link #finish}. */
     long start(List<Request> requests, int maxLeftOut) {
-        lastTicket = orGiveUp(() -> runner.start(jobsFor(requests), maxLeftOut));
-        return lastTicket;
+        return orGiveUp(() -> runner.start(jobsFor(requests), maxLeftOut));
     }
 
     /** Waits until a batch and all earlier ones are recorded. Neither the search nor the proposer is shown them yet. */
     void finish(long ticket) {
-        checkState(ticket > lastGivenUp, "The batch was given up");
+
         int rollouts = orGiveUp(() -> {
             // Before the wait, so that the chores are done while the rollouts run.
             publisher.tick();
@@ -179,7 +175,7 @@ public final class Bench implements AutoCloseable {
     @Override
     public void close() {
         runner.cancel();
-        lastGivenUp = lastTicket;
+
         owed.clear();
     }
 

@@ -1,5 +1,7 @@
 package dev.metaharness.core.internal.rollout;
 
+import static com.google.common.base.Preconditions.checkState;
+
 import com.google.common.math.IntMath;
 import dev.metaharness.api.Rollout;
 import dev.metaharness.api.RunStoppedException;
@@ -68,6 +70,7 @@ public final class Runner {
     private final Recorder recorder;
     private final Queue<Open> unfinished = new ArrayDeque<>();
     private long batches;
+    private long lastGivenUp;
     private volatile Pass ordinary;
     private volatile boolean exceptionsComeAndGo;
     private volatile boolean evaluatorWorks;
@@ -108,6 +111,7 @@ public final class Runner {
      * @throws RunStoppedException on a fatal fault, an outage, an interrupt or more faults than a batch may leave out
      */
     public int finish(long ticket) {
+        checkState(ticket > lastGivenUp, "The batch was given up");
         int jobs = 0;
         while (!unfinished.isEmpty() && unfinished.element().number <= ticket) {
             finish(unfinished.element());
@@ -131,6 +135,7 @@ public final class Runner {
         ordinary.cancel();
         ordinary = untilStreak(FIRST_STREAK);
         unfinished.clear();
+        lastGivenUp = batches;
     }
 
     private void finish(Open batch) {

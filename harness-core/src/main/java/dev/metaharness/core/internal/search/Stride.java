@@ -32,9 +32,9 @@ record Stride(int size) {
     }
 
     /** Rounds to the nearest multiple, unless that is none or the stride is narrow. */
-    int near(double rollouts) {
-        long waves = Math.round(rollouts / size);
-        return waves == 0 || !isWide() ? (int) rollouts : (int) waves * size;
+    int near(int rollouts) {
+        int waves = IntMath.divide(rollouts, size, RoundingMode.HALF_UP);
+        return waves == 0 || !isWide() ? rollouts : waves * size;
     }
 
     int up(int rollouts) {
