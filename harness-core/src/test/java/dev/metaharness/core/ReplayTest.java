@@ -39,6 +39,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Calls through a trial are traced and paid for once. The models here are scripted. */
 class ReplayTest {
@@ -271,7 +273,7 @@ class ReplayTest {
                 .evaluator((harness, task, trial) -> {
                     Score score = ToyModel.agentOn(toy).evaluate(harness, task, trial);
                     if (!trial.judge(judge).ask("", task.id()).equals("fine")) {
-                        throw Fault.temporary("unreadable");
+                        throw Fault.badReply("unreadable");
                     }
                     return score;
                 })
@@ -280,6 +282,47 @@ class ReplayTest {
         assertThat(result.test().leftOut()).isZero();
         assertThat(Toy.kept(result)).containsExactlyInAnyOrder("fix 4", "fix 5");
         assertThat(toy.requests).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void aReplyIsDrawnAfreshOnceAFaultThatDoesNotBlameItHasOutlastedItsRetries() throws IOException {
+        AtomicInteger verdicts = new AtomicInteger();
+        Model judge = Model.of("judge", request -> Model.Reply.of(verdicts.incrementAndGet() == 30 ? "???" : "fine"));
+
+        Result result = Toy.builder()
+                .runDirectory(run)
+                .evaluator((harness, task, trial) -> {
+                    if (!trial.judge(judge).ask("", task.id()).equals("fine")) {
+                        throw Fault.temporary("unreadable");
+                    }
+                    return Toy.noisy(harness, task, trial);
+                })
+                .run();
+
+        assertThat(result.verdict()).isEqualTo(Verdict.CONFIRMED);
+        assertThat(journal()).containsOnlyOnce("discarded").doesNotContain("left-out");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aLearnerThatRejectsAReplyIsGivenAnother(boolean blamesIt) {
+        AtomicInteger lessons = new AtomicInteger();
+        Model teacher = Model.of("teacher", request -> Model.Reply.of(lessons.incrementAndGet() == 1 ? "???" : "fine"));
+
+        Result result = Toy.builder()
+                .evaluator((harness, task, trial) -> {
+                    trial.learned(learning -> {
+                        if (!learning.model(teacher).ask("", "Teach me").equals("fine")) {
+                            throw blamesIt ? Fault.badReply("unreadable") : Fault.temporary("unreadable");
+                        }
+                        return "learnt";
+                    });
+                    return Score.of(Toy.passes(harness, task));
+                })
+                .run();
+
+        assertThat(result.verdict()).isEqualTo(Verdict.CONFIRMED);
+        assertThat(lessons).hasValue(2);
     }
 
     @Test

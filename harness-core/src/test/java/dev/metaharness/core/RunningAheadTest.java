@@ -5,12 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.metaharness.api.Budget;
 import dev.metaharness.api.Evaluator;
+import dev.metaharness.api.Fault;
 import dev.metaharness.api.Harness;
 import dev.metaharness.api.Score;
 import dev.metaharness.api.Task;
 import dev.metaharness.api.Trial;
 import dev.metaharness.api.Verdict;
 import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -63,8 +66,12 @@ class RunningAheadTest {
         assertThat(checksBesideRollouts(1)).isZero();
     }
 
-    /** Makes so many model calls in each rollout, until 100,000 tokens are spent. */
     private static Result onTokens(int slots, ToIntBiFunction<Task, Trial> calls) {
+        return onTokens(slots, calls, Toy::noisy);
+    }
+
+    /** Makes so many model calls in each rollout before it is scored, until 100,000 tokens are spent. */
+    private static Result onTokens(int slots, ToIntBiFunction<Task, Trial> calls, Evaluator scorer) {
         ToyModel model = new ToyModel(false);
         return endless()
                 .parallelism(slots)
@@ -74,7 +81,7 @@ class RunningAheadTest {
                     for (int call = calls.applyAsInt(task, trial); call > 0; call--) {
                         trial.model(model).ask(ToyModel.system(harness, task), task.input());
                     }
-                    return Toy.noisy(harness, task, trial);
+                    return scorer.evaluate(harness, task, trial);
                 })
                 .run();
     }
@@ -91,6 +98,23 @@ class RunningAheadTest {
 
         assertThat(inTurn.rollouts()).isGreaterThan(1_000).isEqualTo(sideBySide.rollouts());
         assertThat(Toy.digest(sideBySide)).isEqualTo(Toy.digest(inTurn));
+    }
+
+    @Test
+    void outagesAfterAModelCallCostNoTokensAndChangeNothing() {
+        Set<String> tried = ConcurrentHashMap.newKeySet();
+        Result clean = onTokens(1, (task, trial) -> 1);
+
+        Result troubled = onTokens(16, (task, trial) -> 1, (harness, task, trial) -> {
+            if (trial.seed() % 5 == 0 && tried.add(trial.id())) {
+                throw Fault.temporary("the sandbox is down");
+            }
+            return Toy.noisy(harness, task, trial);
+        });
+
+        assertThat(tried).hasSizeGreaterThan(clean.rollouts() / 7);
+        assertThat(troubled.usage().tokens()).isEqualTo(clean.usage().tokens());
+        assertThat(Toy.digest(troubled)).isEqualTo(Toy.digest(clean));
     }
 
     @Test

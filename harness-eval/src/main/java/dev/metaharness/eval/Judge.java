@@ -47,7 +47,7 @@ record Judge(Model model, String instructions) implements Scorer {
         try {
             return read(WrittenJson.objectIn(reply.text(), "score"), answer);
         } catch (IllegalArgumentException | Model.IncompleteException unreadable) {
-            throw Fault.temporary("The judge's verdict is unreadable (" + unreadable.getMessage() + "): "
+            throw Fault.badReply("The judge's verdict is unreadable (" + unreadable.getMessage() + "): "
                     + Excerpts.quote(reply.uncheckedText()));
         }
     }

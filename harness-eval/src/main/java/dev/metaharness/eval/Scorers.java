@@ -120,7 +120,7 @@ public final class Scorers {
 
     /**
      * Has a model grade the answer by a rubric, against the expected value if the task has one. Its reasoning is the
-     * feedback. A verdict that cannot be read is a {@link Fault#temporary temporary fault}, and never a 0.
+     * feedback. A verdict that cannot be read is a {@link Fault#badReply fault}, and never a 0.
      *
      * <p>Use it through {@link Evaluators#of} or {@link Scorer#score(Task, String, Trial)}. Without the trial its calls are
      * not counted in the budget.

@@ -38,7 +38,7 @@ public final class Tab {
     private final Set<String> keysInUse = new HashSet<>();
     private final Map<String, Fault> unresolved = new LinkedHashMap<>();
     private Usage usage = Usage.NONE;
-    private @Nullable Answered last;
+    private volatile @Nullable Answered last;
     private boolean used;
     private volatile Runnable expected = () -> {};
 
@@ -159,6 +159,11 @@ public final class Tab {
         other.unresolvedFault().ifPresent(fault -> failed("inherited", fault));
     }
 
+    /** Makes another tab's last reply the one that {@link #discardLastReply} forgets. */
+    public void inheritLastReply(Tab other) {
+        last = other.last;
+    }
+
     /** Returns the gravest fault of a call that never succeeded, whether or not the caller caught it. */
     public synchronized Optional<Fault> unresolvedFault() {
         return unresolved.isEmpty()
@@ -168,8 +173,9 @@ public final class Tab {
 
     /** After the caller has found fault with what it was told, makes sure that a retry is told something new. */
     public synchronized void discardLastReply() {
-        if (last != null && unresolved.isEmpty()) {
-            meter.discard(last.key, last.reply);
+        Answered bad = last;
+        if (bad != null && unresolved.isEmpty()) {
+            meter.discard(bad.key, bad.reply);
         }
     }
 

@@ -59,6 +59,9 @@ public record Evaluation(
                 throw tab.unresolvedFault().get();
             }
             return secrets.redact(state);
+        } catch (Exception failure) {
+            asking.inheritLastReply(tab);
+            throw failure;
         } finally {
             tab.close();
             asking.inheritFault(tab);
@@ -72,7 +75,7 @@ public record Evaluation(
             trial.tab().expectCharge();
             score = evaluator.evaluate(job.harness(), job.task(), trial);
         } catch (Exception failure) {
-            if (Retries.faultIn(failure).filter(Fault::retryable).isPresent()) {
+            if (Retries.faultIn(failure).filter(Fault::blamesReply).isPresent()) {
                 trial.tab().discardLastReply();
             }
             throw trial.tab().unresolvedFault().<Exception>map(fault -> fault).orElse(failure);

@@ -37,10 +37,16 @@ final class Flight {
     Outcome fly(Evaluation evaluation, TrialMaker trials, Retrying retrying) {
         boolean unexplained = false;
         for (int attempt = 1; !settled.get(); attempt++) {
-            Outcome result = attemptOnce(evaluation, trials.start(job));
+            LiveTrial current = trials.start(job);
+            Outcome result = attemptOnce(evaluation, current);
             if (result instanceof Outcome.Failed failed && retrying.waitToRetry(attempt, failed.cause())) {
                 unexplained |= Retries.faultIn(failed.cause()).isEmpty();
                 continue;
+            }
+            if (result instanceof Outcome.Failed failed && Retries.isPassing(failed.cause())) {
+                // A fault that has outlasted its retries may be the reply's after all, which would be replayed for
+                // ever.
+                current.tab().discardLastReply();
             }
             if (unexplained && result instanceof Outcome.Scored) {
                 retrying.recovered();

@@ -22,6 +22,11 @@ public record Retries(int attempts, Duration firstPause) {
                 .findFirst();
     }
 
+    /** Whether a failure is a {@link Fault} that may pass. */
+    static boolean isPassing(Throwable failure) {
+        return faultIn(failure).filter(Fault::retryable).isPresent();
+    }
+
     /** Whether no retry can help: a fatal fault, a wait too long to sit out, an invalid score or an exhausted heap. */
     public static boolean isFatal(Throwable failure) {
         return Throwables.getCausalChain(failure).stream()
