@@ -1,7 +1,6 @@
 package dev.metaharness.examples;
 
 import static com.google.common.base.Preconditions.checkArgument;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.common.collect.Lists;
 import com.google.common.hash.Hasher;
@@ -24,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.SplittableRandom;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
 
 /** The search that the engine is timed on. No change helps, and every score is fixed by the trial's seed. */
@@ -49,8 +49,13 @@ final class CoinFlips {
                 .toList();
     }
 
-    /** Each rollout records 1,024 random characters. */
     static Evaluator evaluator(long latencyMillis) {
+        return evaluator(latencyMillis, 0);
+    }
+
+    /** Each rollout records 1,024 random characters. Its time is log-normal, with this mean, and {@code spread} as the deviation of its log. */
+    static Evaluator evaluator(long latencyMillis, double spread) {
+        checkArgument(spread >= 0 && spread <= 3, "--latency-spread must be from 0 to 3, but was %s", spread);
         checkArgument(latencyMillis >= 0, "--latency-ms must not be negative, but was %s", latencyMillis);
         return (harness, task, trial) -> {
             SplittableRandom random = new SplittableRandom(trial.seed());
@@ -58,7 +63,10 @@ final class CoinFlips {
             byte[] noise = new byte[TRACE_BYTES];
             random.nextBytes(noise);
             trial.record("noise", Base64.getEncoder().encodeToString(noise));
-            MILLISECONDS.sleep(latencyMillis);
+            if (latencyMillis > 0) {
+                double factor = Math.exp(spread * ThreadLocalRandom.current().nextGaussian() - spread * spread / 2);
+                Thread.sleep(Math.round(latencyMillis * factor));
+            }
             return Score.of(heads);
         };
     }

@@ -33,6 +33,12 @@ final class EngineBench implements Callable<Integer> {
     private long latencyMillis;
 
     @Option(
+            names = "--latency-spread",
+            paramLabel = "S",
+            description = "Varies the sleep, by this deviation of its logarithm. Default: 0.")
+    private double latencySpread;
+
+    @Option(
             names = "--concurrency",
             paramLabel = "C",
             defaultValue = "4",
@@ -71,7 +77,7 @@ final class EngineBench implements Callable<Integer> {
             warmUp();
         }
         Evaluator flips = temporal == null
-                ? CoinFlips.evaluator(latencyMillis)
+                ? CoinFlips.evaluator(latencyMillis, latencySpread)
                 : new TemporalServer(temporal).evaluator(CoinFlipsWorker.QUEUE);
         MetaHarness.Builder builder = CoinFlips.search(rollouts)
                 .evaluator((harness, task, trial) -> timed(flips, harness, task, trial))

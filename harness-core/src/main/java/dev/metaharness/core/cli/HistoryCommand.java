@@ -84,7 +84,7 @@ public final class HistoryCommand {
     private static Listing report(RunRecord run, Path file) throws IOException {
         checkArgument(file.toString().endsWith(".html"), "--out must name an .html file, but was %s", file);
         Path target = file.toAbsolutePath().normalize();
-        AtomicFiles.write(target, Report.of(run));
+        AtomicFiles.write(target, new Report().of(run));
         return new Listing("Wrote " + target + "\n", Map.of("report", target.toString()));
     }
 

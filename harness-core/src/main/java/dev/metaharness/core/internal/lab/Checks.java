@@ -2,7 +2,6 @@ package dev.metaharness.core.internal.lab;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.metaharness.api.Evaluator;
 import dev.metaharness.api.Harness;
 import dev.metaharness.api.RunStoppedException;
 import dev.metaharness.core.internal.edit.EditRules;
@@ -39,20 +38,7 @@ public final class Checks {
         this.rules = new EditRules(
                 settings.identity().seed(), settings.surface(), settings.tasks().get(Split.HELD_IN));
         this.workers = workers;
-        this.evaluatorChecks = hasOwnCheck(settings.evaluation().evaluator());
-    }
-
-    /** A screen makes thousands of mixes, and each check is a trip to another thread. */
-    private static boolean hasOwnCheck(Evaluator evaluator) {
-        try {
-            return !evaluator
-                    .getClass()
-                    .getMethod("check", Harness.class)
-                    .getDeclaringClass()
-                    .equals(Evaluator.class);
-        } catch (NoSuchMethodException e) {
-            throw new LinkageError("Every evaluator has this method", e);
-        }
+        this.evaluatorChecks = Evaluation.hasOwnCheck(settings.evaluation().evaluator());
     }
 
     /** Refuses a seed that no search could start from. */

@@ -13,6 +13,7 @@ import dev.metaharness.core.internal.store.MemoryStore;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,7 +25,9 @@ public final class Publisher implements AutoCloseable {
     private final Journal journal;
     private final Views views;
     private final Pace folders = new Pace(Duration.ofSeconds(1), 0);
-    private final Pace report = new Pace(Duration.ofSeconds(10), 50);
+    private final Pace page = new Pace(Duration.ofSeconds(10), 50);
+    private final Report report = new Report();
+    private @Nullable RunRecord record;
     private int told;
 
     public Publisher(Settings settings, Journal journal, Views views) {
@@ -71,7 +74,7 @@ public final class Publisher implements AutoCloseable {
 
     /** Has the page show all of the search while the test runs. */
     public void searchEnded() {
-        report.makeDue();
+        page.makeDue();
     }
 
     /** Does the chores that are due. It is called at least five times a second while the run waits. */
@@ -79,7 +82,7 @@ public final class Publisher implements AutoCloseable {
         progress();
         journal.flushIfDue();
         folders.runIfDue(views::catchUp);
-        report.runIfDue(this::writeReport);
+        page.runIfDue(this::writeReport);
     }
 
     /** Brings everything up to date, as far as the store allows. */
@@ -97,10 +100,17 @@ public final class Publisher implements AutoCloseable {
         try {
             // Nobody could open a page in memory.
             if (!(journal.store() instanceof MemoryStore)) {
-                journal.publish(Report.PATH, Report.of(RunRecord.of(journal.state(), journal.store())));
+                journal.publish(Report.PATH, report.of(record()));
             }
         } catch (IOException | RuntimeException e) {
             log.warn("Cannot write {}; the history command can rebuild it: {}", Report.PATH, e.toString());
         }
+    }
+
+    private RunRecord record() throws IOException {
+        if (record == null) {
+            record = RunRecord.of(journal.state(), journal.store());
+        }
+        return record;
     }
 }

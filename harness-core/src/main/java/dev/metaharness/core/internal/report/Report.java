@@ -16,9 +16,10 @@ public final class Report {
     private static final List<String> SCRIPTS =
             List.of("dom.js", "answer.js", "plots.js", "changes.js", "grid.js", "traces.js", "page.js");
 
-    private Report() {}
+    private final TracePairs pairs = new TracePairs();
 
-    public static HarnessFile of(RunRecord run) throws IOException {
+    /** Returns the page as the run stands now. One report is for one run. */
+    public HarnessFile of(RunRecord run) throws IOException {
         StringBuilder script = new StringBuilder("\"use strict\";\n");
         for (String name : SCRIPTS) {
             script.append(resource(name));
@@ -30,7 +31,9 @@ public final class Report {
                 .replace("{{style}}", resource("report.css"))
                 .replace("{{script}}", script)
                 // Last, so that nothing in it is taken for a slot. Without a '<' it cannot end its element.
-                .replace("{{data}}", Json.line(ReportData.of(run)).replace("<", "\\u003c")));
+                .replace(
+                        "{{data}}",
+                        Json.line(ReportData.of(run, pairs.mostTelling(run))).replace("<", "\\u003c")));
     }
 
     /** A browser hashes a script after it has made the line ends uniform. */

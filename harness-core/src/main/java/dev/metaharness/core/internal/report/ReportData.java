@@ -69,7 +69,7 @@ record ReportData(
 
     record TaskRow(String id, Split split, String input, String expected) {}
 
-    static ReportData of(RunRecord run) {
+    static ReportData of(RunRecord run, List<TracePair> pairs) {
         RunState state = run.state();
         List<Candidate> all = state.history().all();
         Map<String, Integer> taskIndex = new LinkedHashMap<>();
@@ -85,12 +85,7 @@ record ReportData(
                         Texts.clipped(task.expected(), room)))
                 .toList();
         return new ReportData(
-                answer(run),
-                state.run().objectives(),
-                state.timeline().champions(),
-                rows,
-                tasks,
-                TracePair.mostTelling(run));
+                answer(run), state.run().objectives(), state.timeline().champions(), rows, tasks, pairs);
     }
 
     private static Answer answer(RunRecord run) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.metaharness.api.Evaluator;
 import dev.metaharness.api.Fault;
+import dev.metaharness.api.Harness;
 import dev.metaharness.api.Objective;
 import dev.metaharness.api.Score;
 import dev.metaharness.api.Trial;
@@ -23,6 +24,19 @@ public record Evaluation(
         Retries retries,
         List<Objective> objectives,
         Secrets secrets) {
+    /** Whether its check does anything. A screen makes thousands of mixes, and each check is a trip to another thread or machine. */
+    public static boolean hasOwnCheck(Evaluator evaluator) {
+        try {
+            return !evaluator
+                    .getClass()
+                    .getMethod("check", Harness.class)
+                    .getDeclaringClass()
+                    .equals(Evaluator.class);
+        } catch (NoSuchMethodException e) {
+            throw new LinkageError("Every evaluator has this method", e);
+        }
+    }
+
     /** Calls the evaluator once. What it returns is checked, and stripped of secrets. */
     Score evaluate(Job job, LiveTrial trial) throws Exception {
         Score score = scoreOrFault(job, trial);

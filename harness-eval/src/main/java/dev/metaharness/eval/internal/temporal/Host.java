@@ -10,6 +10,7 @@ import dev.metaharness.api.Rollout;
 import dev.metaharness.api.Score;
 import dev.metaharness.api.Task;
 import dev.metaharness.api.Usage;
+import dev.metaharness.core.internal.rollout.Evaluation;
 import dev.metaharness.core.internal.rollout.Secrets;
 import dev.metaharness.core.internal.rollout.Standalone;
 import java.time.Duration;
@@ -57,13 +58,8 @@ public final class Host {
         return tasks.equals(Parcel.NONE) || begun.contains(tasks);
     }
 
-    private String description() throws NoSuchMethodException {
-        // The default search checks every mix, which is not worth a round trip if the check does nothing.
-        boolean checks = !evaluator
-                .getClass()
-                .getMethod("check", Harness.class)
-                .getDeclaringClass()
-                .equals(Evaluator.class);
+    private String description() {
+        boolean checks = Evaluation.hasOwnCheck(evaluator);
         return new String(Wire.encode(new Answer.Description(evaluator.version(), evaluator.manual(), checks)), UTF_8);
     }
 
