@@ -44,8 +44,7 @@ final class Flight {
                 continue;
             }
             if (result instanceof Outcome.Failed failed && Retries.isPassing(failed.cause())) {
-                // A fault that has outlasted its retries may be the reply's after all, which would be replayed for
-                // ever.
+                // A fault that has outlasted its retries may lie in the reply, which would be replayed for ever.
                 current.tab().discardLastReply();
             }
             if (unexplained && result instanceof Outcome.Scored) {

@@ -90,6 +90,11 @@ public final class Standalone {
         return journal.state().modelCalls().bill().total();
     }
 
+    /** Returns whether a run would call the evaluator's check. */
+    public static boolean hasOwnCheck(Evaluator evaluator) {
+        return Evaluation.hasOwnCheck(evaluator);
+    }
+
     /** Returns the fault that a failure is or was caused by, as a run would read it. */
     public static Optional<Fault> faultIn(Throwable failure, Secrets secrets) {
         return Retries.faultIn(failure)

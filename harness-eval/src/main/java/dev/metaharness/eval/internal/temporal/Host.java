@@ -10,7 +10,6 @@ import dev.metaharness.api.Rollout;
 import dev.metaharness.api.Score;
 import dev.metaharness.api.Task;
 import dev.metaharness.api.Usage;
-import dev.metaharness.core.internal.rollout.Evaluation;
 import dev.metaharness.core.internal.rollout.Secrets;
 import dev.metaharness.core.internal.rollout.Standalone;
 import java.time.Duration;
@@ -59,7 +58,7 @@ public final class Host {
     }
 
     private String description() {
-        boolean checks = Evaluation.hasOwnCheck(evaluator);
+        boolean checks = Standalone.hasOwnCheck(evaluator);
         return new String(Wire.encode(new Answer.Description(evaluator.version(), evaluator.manual(), checks)), UTF_8);
     }
 
