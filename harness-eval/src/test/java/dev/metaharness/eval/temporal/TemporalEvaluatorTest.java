@@ -10,6 +10,7 @@ import com.google.common.collect.ConcurrentHashMultiset;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.Sets;
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.metaharness.api.Budget;
 import dev.metaharness.api.Evaluator;
 import dev.metaharness.api.Fault;
@@ -32,8 +33,14 @@ import dev.metaharness.eval.fixtures.Sample;
 import dev.metaharness.eval.fixtures.ScriptedModel;
 import dev.metaharness.eval.fixtures.ScriptedProposer;
 import dev.metaharness.eval.junit.EvaluatorContract;
+import io.temporal.api.common.v1.Payload;
+import io.temporal.client.WorkflowClient;
+import io.temporal.common.converter.CodecDataConverter;
+import io.temporal.common.converter.DefaultDataConverter;
+import io.temporal.payload.codec.PayloadCodec;
 import io.temporal.testing.TestEnvironmentOptions;
 import io.temporal.testing.TestWorkflowEnvironment;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -49,6 +56,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** On Temporal's in-process test server. The real one, with killed processes, is in harness-examples. */
 class TemporalEvaluatorTest {
@@ -63,9 +71,49 @@ class TemporalEvaluatorTest {
     private static final List<RolloutWorker> workers = new ArrayList<>();
 
     private static TemporalEvaluator hosting(Evaluator evaluator) {
+        return hosting(evaluator, temporal.getWorkflowClient());
+    }
+
+    private static TemporalEvaluator hosting(Evaluator evaluator, WorkflowClient workersClient) {
         String queue = "queue-" + workers.size();
-        workers.add(RolloutWorker.start(temporal.getWorkflowClient(), queue, evaluator, 4, "hunter22"));
+        workers.add(RolloutWorker.start(workersClient, queue, evaluator, 4, "hunter22"));
         return TemporalEvaluator.on(temporal.getWorkflowClient(), queue).withHeartbeatTimeout(Duration.ofSeconds(2));
+    }
+
+    /** Returns a client that does something before it sends each chunk. */
+    private static WorkflowClient beforeEachChunk(Runnable action) {
+        PayloadCodec codec = new PayloadCodec() {
+            @Override
+            public List<Payload> encode(List<Payload> payloads) {
+                payloads.stream()
+                        .filter(payload -> payload.getData().size() > 50_000)
+                        .forEach(chunk -> action.run());
+                return payloads;
+            }
+
+            @Override
+            public List<Payload> decode(List<Payload> payloads) {
+                return payloads;
+            }
+        };
+        return WorkflowClient.newInstance(
+                temporal.getWorkflowServiceStubs(),
+                temporal.getWorkflowClient().getOptions().toBuilder()
+                        .setDataConverter(
+                                new CodecDataConverter(DefaultDataConverter.STANDARD_INSTANCE, List.of(codec)))
+                        .build());
+    }
+
+    /** Each call pays for 10 tokens, and leaves a trace of one chunk. */
+    private static Evaluator tracingAChunk(AtomicInteger calls) {
+        Model model = Model.of("priced", request -> Model.Reply.of("odd").withUsage(Usage.of(7, 3)));
+        return (harness, task, trial) -> {
+            byte[] noise = new byte[100_000];
+            new Random(calls.incrementAndGet()).nextBytes(noise);
+            trial.model(model).ask("", "");
+            trial.record("dump", Base64.getEncoder().encodeToString(noise));
+            return Score.of(true);
+        };
     }
 
     private static MetaHarness.Builder small() {
@@ -171,6 +219,31 @@ class TemporalEvaluatorTest {
 
         assertThat(rollout.usage().tokens()).isEqualTo(20);
         assertThat(rollout.score().metrics()).containsEntry(Objective.TOKENS.name(), 10.0);
+    }
+
+    @Test
+    void aWorkerWithoutTheHeapToSendItsAnswerStopsTheRunAndIsPaidFor(@TempDir Path run) {
+        AtomicInteger calls = new AtomicInteger();
+        Evaluator remote = hosting(tracingAChunk(calls), beforeEachChunk(() -> {
+            throw new OutOfMemoryError("Java heap space");
+        }));
+
+        assertThatThrownBy(small().evaluator(remote).runDirectory(run)::run)
+                .isInstanceOf(RunStoppedException.class)
+                .hasMessageContainingAll("worker could not send", "Java heap space");
+        assertThat(calls).hasValue(1);
+        assertThat(run.resolve("journal.jsonl")).content().containsOnlyOnce("\"paid\"");
+    }
+
+    @Test
+    void anAnswerThatIsSlowToSendIsNotPaidForTwice() {
+        AtomicInteger calls = new AtomicInteger();
+        Evaluator remote = hosting(
+                tracingAChunk(calls),
+                beforeEachChunk(() -> Uninterruptibles.sleepUninterruptibly(Duration.ofSeconds(3))));
+
+        assertThat(Rollouts.run(remote, SAMPLE.seed(), TASK).score().passed()).isTrue();
+        assertThat(calls).hasValue(1);
     }
 
     @Test

@@ -1,5 +1,7 @@
 package dev.metaharness.eval.internal.temporal;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Comparators;
 import dev.metaharness.api.Usage;
 import io.temporal.activity.ActivityExecutionContext;
@@ -8,11 +10,13 @@ import io.temporal.common.converter.EncodedValues;
 import io.temporal.failure.ApplicationFailure;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
 
 /** The worker's side: runs an order on a thread of its own, while this one keeps the heartbeat and the deadline. */
 public record Activity(Host host, Post post, ExecutorService threads) implements DynamicActivity {
@@ -27,16 +31,27 @@ public record Activity(Host host, Post post, ExecutorService threads) implements
                 .map(bytes -> Wire.decode(bytes, Usage.class))
                 .orElse(Usage.NONE);
         Host.Job job = host.job(Wire.decode(input.get(0, byte[].class), Order.class));
-        Runnable heartbeat = () -> context.heartbeat(Wire.encode(earlier.plus(job.paid())));
+        Supplier<Usage> paid = () -> earlier.plus(job.paid());
+        Runnable heartbeat = () -> context.heartbeat(Wire.encode(paid.get()));
 
-        Answer answer = watch(job, heartbeat);
+        Answer answer = work(job, heartbeat);
         if (answer.kind() == Answer.Kind.TEMPORARY_FAULT && context.getInfo().getAttempt() < Wire.ATTEMPTS) {
             heartbeat.run();
             Duration delay = Comparators.min(job.retryAfter(), LONGEST_RETRY_AFTER);
             throw ApplicationFailure.newFailureWithCauseAndDelay(
                     answer.text(), "Fault", null, delay.isZero() ? null : delay);
         }
-        byte[] parcel = Wire.encode(post.send(answer.paying(earlier.plus(job.paid()))));
+        try {
+            // A long trace can take longer to send than a heartbeat may be missed.
+            return conclude(answer, watch(() -> post.send(answer.paying(paid.get())), Optional::empty, heartbeat));
+        } catch (ExecutionException e) {
+            Answer unsent = host.unsent(requireNonNull(e.getCause())).paying(paid.get());
+            return conclude(unsent, post.send(unsent));
+        }
+    }
+
+    private static byte[] conclude(Answer answer, Parcel sent) {
+        byte[] parcel = Wire.encode(sent);
         if (answer.isFailure()) {
             // A failed workflow frees its id for the run's next attempt.
             throw ApplicationFailure.newNonRetryableFailure(answer.kind().name(), Wire.FAILED, (Object) parcel);
@@ -44,16 +59,27 @@ public record Activity(Host host, Post post, ExecutorService threads) implements
         return parcel;
     }
 
-    private Answer watch(Host.Job job, Runnable heartbeat) {
-        Future<Answer> answer = threads.submit(job::run);
+    private Answer work(Host.Job job, Runnable heartbeat) {
+        try {
+            return watch(job::run, job::overdue, heartbeat);
+        } catch (ExecutionException e) {
+            throw ApplicationFailure.newFailure("The worker could not fetch its order: " + host.describe(e), "Fault");
+        } finally {
+            job.abandon();
+        }
+    }
+
+    /** Returns what a step gives, or what there is {@code instead} before it has ended. */
+    private <T> T watch(Callable<T> step, Supplier<Optional<T>> instead, Runnable heartbeat) throws ExecutionException {
+        Future<T> result = threads.submit(step);
         try {
             while (true) {
                 try {
-                    return answer.get(LOOK_EVERY_MILLIS, TimeUnit.MILLISECONDS);
+                    return result.get(LOOK_EVERY_MILLIS, TimeUnit.MILLISECONDS);
                 } catch (TimeoutException running) {
-                    Optional<Answer> overdue = job.overdue();
-                    if (overdue.isPresent()) {
-                        return overdue.get();
+                    Optional<T> early = instead.get();
+                    if (early.isPresent()) {
+                        return early.get();
                     }
                     heartbeat.run();
                 }
@@ -61,11 +87,8 @@ public record Activity(Host host, Post post, ExecutorService threads) implements
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw ApplicationFailure.newFailure("The worker is stopping", "Fault");
-        } catch (ExecutionException e) {
-            throw ApplicationFailure.newFailure("The worker could not fetch its order: " + host.describe(e), "Fault");
         } finally {
-            job.abandon();
-            answer.cancel(true);
+            result.cancel(true);
         }
     }
 }

@@ -46,6 +46,16 @@ public final class Host {
         return secrets.describe(failure);
     }
 
+    /** Returns a small answer to stand for one that could not be sent. An exhausted heap would be so again. */
+    Answer unsent(Throwable failure) {
+        boolean fatal = Standalone.faultIn(failure, secrets)
+                .filter(fault -> !fault.retryable())
+                .isPresent();
+        return Answer.of(
+                fatal ? Answer.Kind.FATAL_FAULT : Answer.Kind.TEMPORARY_FAULT,
+                "The worker could not send its answer: " + describe(failure));
+    }
+
     private synchronized void begin(Parcel tasks, List<Task> all) {
         if (!begun.contains(tasks)) {
             evaluator.begin(all);
