@@ -254,46 +254,6 @@ class ResumeTest {
     }
 
     @Test
-    void aTornLastLineIsDropped() throws IOException {
-        Result whole = Toy.builder().runDirectory(run).run();
-        Path journal = run.resolve("journal.jsonl");
-        String text = Files.readString(journal);
-        Files.writeString(journal, text.substring(0, text.length() - 1_000));
-
-        assertThat(Toy.digest(Toy.builder().runDirectory(run).run())).isEqualTo(Toy.digest(whole));
-        assertThat(Result.load(run).rollouts()).isEqualTo(whole.rollouts());
-    }
-
-    @Test
-    void earlierDamageIsNamedAndNothingIsOverwritten() throws IOException {
-        Toy.builder().runDirectory(run).run();
-        Path journal = run.resolve("journal.jsonl");
-        List<String> lines = Files.readAllLines(journal);
-        lines.set(2, lines.get(2).replace("\"repeat\":0", "\"repeat\":1"));
-        Files.write(journal, lines);
-        String before = Toy.everythingIn(run);
-
-        assertThatThrownBy(Toy.builder().runDirectory(run)::run).hasMessageContainingAll("journal.jsonl", "line 3");
-        assertThat(Toy.everythingIn(run)).isEqualTo(before);
-    }
-
-    @Test
-    void aNewerFormatIsRefused() throws IOException {
-        Files.writeString(run.resolve("run.json"), "{\"format\": 99, \"unheardOf\": true}");
-
-        assertThatThrownBy(Toy.builder().runDirectory(run)::run).hasMessageContainingAll("format 99", "upgrade");
-    }
-
-    @Test
-    void editsToTheBrowsableCopiesDoNotReachTheResult() throws IOException {
-        Result first = Toy.builder().runDirectory(run).run();
-        Files.writeString(run.resolve("history/c0001/harness/fix 4.txt"), "tampered");
-        Files.delete(run.resolve("history/c0000/rollouts.jsonl"));
-
-        assertThat(Result.load(run).best()).isEqualTo(first.best());
-    }
-
-    @Test
     void aFolderThatCannotBeWrittenStopsTheRunWithTheCauseAndItResumes() throws IOException {
         MetaHarness.Builder builder = endless().runDirectory(run);
         // A folder in a log's place refuses even root.

@@ -92,8 +92,14 @@ public final class Journal implements Closeable {
     private static boolean isEmpty(TraceStore store) throws IOException {
         // Read first, so that a run of a newer format is refused even if it keeps its journal elsewhere.
         Optional<RunFile> unused = RunFile.read(store);
+        // Before the journal, which a live run writes first.
+        boolean hadEntries = Views.showWork(store);
         try (Stream<String> lines = store.lines(LOG, 0)) {
-            return lines.findAny().isEmpty();
+            boolean empty = lines.findAny().isEmpty();
+            if (empty && hadEntries) {
+                throw damaged(store, LOG, "it is missing or empty, though the run has done work");
+            }
+            return empty;
         }
     }
 
@@ -127,7 +133,7 @@ public final class Journal implements Closeable {
             int number = 0;
             for (Iterator<String> rest = lines.iterator(); rest.hasNext(); ) {
                 number++;
-                Optional<JournalLine> line = JournalLine.decode(rest.next());
+                Optional<JournalLine> line = Sealed.read(rest.next(), JournalLine.class);
                 if (line.isEmpty()) {
                     throw damaged(store, LOG, "line " + number + " is not as it was written");
                 }
@@ -165,7 +171,7 @@ public final class Journal implements Closeable {
     public void append(Entry entry) {
         write(out -> {
             JournalLine line = new JournalLine(entry, elapsedMillis(), state.lines() + 1);
-            out.append(LOG, line.encode());
+            out.append(LOG, Sealed.line(line));
             unflushed = true;
             state.apply(line, blobs);
         });
@@ -185,7 +191,7 @@ public final class Journal implements Closeable {
     /** Stores a reply for replay, and then the entry that pays for it. */
     public void append(ReplyLine reply, Entry.Payer payer) {
         write(out -> {
-            long position = out.append(ReplyLine.LOG, Json.line(reply));
+            long position = out.append(ReplyLine.LOG, Sealed.line(reply));
             append(new Entry.Paid(payer, reply.reply().usage(), new Entry.Kept(reply.key(), position)));
         });
     }

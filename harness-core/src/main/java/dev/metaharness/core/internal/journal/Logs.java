@@ -1,6 +1,5 @@
 package dev.metaharness.core.internal.journal;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import dev.metaharness.api.TraceStore;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -11,13 +10,10 @@ import java.util.stream.Stream;
 final class Logs {
     private Logs() {}
 
-    /** Returns empty if no such line starts there, as when the log was pruned to save space. */
-    static <T> Optional<T> lineAt(TraceStore store, String log, long position, Class<T> type) {
+    /** Returns what stands there now, which is nothing or something else if the log was pruned to save space. */
+    static Optional<String> lineAt(TraceStore store, String log, long position) {
         try (Stream<String> lines = store.lines(log, position)) {
-            Optional<String> first = lines.findFirst();
-            return first.isEmpty() ? Optional.empty() : Optional.ofNullable(Json.parseStored(first.get(), type));
-        } catch (JsonProcessingException pruned) {
-            return Optional.empty();
+            return lines.findFirst();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

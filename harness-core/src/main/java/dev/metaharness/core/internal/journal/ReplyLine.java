@@ -13,9 +13,10 @@ import java.util.Optional;
 public record ReplyLine(String key, long nanos, int atOnce, Model.Reply reply) {
     static final String LOG = "private/replies.jsonl";
 
-    /** Returns empty if the log was pruned, which costs a call but not the run. */
+    /** Returns empty if the log was pruned or altered, which costs a call but not the run. */
     public static Optional<ReplyLine> read(TraceStore store, Entry.Kept kept) {
-        return Logs.lineAt(store, LOG, kept.position(), ReplyLine.class)
+        return Logs.lineAt(store, LOG, kept.position())
+                .flatMap(line -> Sealed.read(line, ReplyLine.class))
                 .filter(line -> kept.key().equals(line.key));
     }
 }

@@ -1,6 +1,7 @@
 package dev.metaharness.core.internal.journal;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.google.common.base.Suppliers;
 import dev.metaharness.api.Rollout;
 import dev.metaharness.api.Score;
@@ -51,8 +52,17 @@ public record RolloutLine(
 
     /** A log that was pruned to save space costs the text, but neither the score nor the run. */
     private static Optional<RolloutLine> read(TraceStore store, Entry.Scored entry) {
-        return Logs.lineAt(store, entry.log(), entry.position(), RolloutLine.class)
+        return Logs.lineAt(store, entry.log(), entry.position())
+                .flatMap(RolloutLine::parse)
                 .filter(line -> line.toEntry(entry.log(), entry.position()).equals(entry));
+    }
+
+    private static Optional<RolloutLine> parse(String line) {
+        try {
+            return Optional.ofNullable(Json.parseStored(line, RolloutLine.class));
+        } catch (JsonProcessingException pruned) {
+            return Optional.empty();
+        }
     }
 
     private record Stored(

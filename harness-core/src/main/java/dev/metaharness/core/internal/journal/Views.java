@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The parts of a run directory that are for reading. All of them can be written again from the journal. */
 public final class Views {
+    private static final String RESULT = "result.json";
+    private static final String VERDICT = "verdict.json";
+
     private final Journal journal;
     private final RunState state;
     private final Set<String> unwritten = new HashSet<>();
@@ -33,6 +36,12 @@ public final class Views {
     public Views(Journal journal) {
         this.journal = journal;
         this.state = journal.state();
+    }
+
+    /** Whether the store has views that only a journal with entries can have led to. */
+    static boolean showWork(TraceStore store) throws IOException {
+        return store.read(RESULT).isPresent()
+                || store.read("history/" + History.idAt(1) + "/" + VERDICT).isPresent();
     }
 
     /** Returns the log for a rollout. Only held-in rollouts go under {@code history/}. */
@@ -51,7 +60,7 @@ public final class Views {
         journal.write(out -> {
             for (Candidate candidate : state.history().all()) {
                 if (!Arrays.equals(
-                        journal.store().read(folder(candidate) + "verdict.json").orElse(null),
+                        journal.store().read(folder(candidate) + VERDICT).orElse(null),
                         verdict(candidate).bytes())) {
                     entered(candidate.id());
                 }
@@ -78,7 +87,7 @@ public final class Views {
                 writeFolder(candidate);
                 unwritten.remove(candidate.id());
             }
-            copy(candidate, "verdict.json", verdict(candidate));
+            copy(candidate, VERDICT, verdict(candidate));
         }
         if (frontierIsStale) {
             journal.publish(
@@ -132,15 +141,14 @@ public final class Views {
                 state.searchEnd().reason(),
                 scores));
         journal.write(out -> {
-            if (!Arrays.equals(journal.store().read("result.json").orElse(null), result.bytes())
-                    || !holdsAll("best/", best)) {
+            if (!Arrays.equals(journal.store().read(RESULT).orElse(null), result.bytes()) || !holdsAll("best/", best)) {
                 out.delete("best");
                 writeTree(out, "best/", best);
                 Optional<HarnessFile> learned = state.learned(best, journal.store());
                 if (learned.isPresent()) {
                     out.write("best-learned.txt", learned.get());
                 }
-                out.write("result.json", result);
+                out.write(RESULT, result);
             }
         });
     }

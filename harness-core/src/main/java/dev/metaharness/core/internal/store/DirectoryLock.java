@@ -3,6 +3,7 @@ package dev.metaharness.core.internal.store;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Set;
@@ -37,6 +38,12 @@ final class DirectoryLock implements Closeable {
         } catch (IOException | RuntimeException e) {
             lock.close();
             throw e;
+        }
+    }
+
+    void requireInPlace() throws IOException {
+        if (Files.notExists(file)) {
+            throw new IOException("it or its " + FILE + " was moved or deleted during the run");
         }
     }
 

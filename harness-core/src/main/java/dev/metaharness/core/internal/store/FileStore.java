@@ -99,6 +99,12 @@ public final class FileStore implements TraceStore {
             this.lock = lock;
         }
 
+        /** Writing makes folders as needed, and would else begin half a run where the directory used to be. */
+        private Path toChange(String path) throws IOException {
+            lock.requireInPlace();
+            return resolve(path);
+        }
+
         @Override
         public long append(String log, String line) throws IOException {
             LogFile file = unflushed.get(log);
@@ -106,7 +112,7 @@ public final class FileStore implements TraceStore {
                 if (unflushed.size() >= MOST_OPEN_LOGS) {
                     flush();
                 }
-                file = new LogFile(resolve(log));
+                file = new LogFile(toChange(log));
                 unflushed.put(log, file);
             }
             return file.append(line);
@@ -114,7 +120,7 @@ public final class FileStore implements TraceStore {
 
         @Override
         public void write(String path, HarnessFile file) throws IOException {
-            AtomicFiles.write(resolve(path), file);
+            AtomicFiles.write(toChange(path), file);
         }
 
         @Override
@@ -123,7 +129,7 @@ public final class FileStore implements TraceStore {
                 write(path, file);
                 return;
             }
-            File target = resolve(path).toFile();
+            File target = toChange(path).toFile();
             requireNonNull(target.getParentFile()).mkdirs();
             try (OutputStream out = new FileOutputStream(target)) {
                 out.write(file.bytes());
@@ -133,7 +139,7 @@ public final class FileStore implements TraceStore {
         @Override
         public void delete(String folder) throws IOException {
             flush();
-            Path path = resolve(folder);
+            Path path = toChange(folder);
             if (Files.exists(path, LinkOption.NOFOLLOW_LINKS)) {
                 MoreFiles.deleteRecursively(path, RecursiveDeleteOption.ALLOW_INSECURE);
             }

@@ -1,0 +1,37 @@
+package dev.metaharness.core.internal.journal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import java.util.HexFormat;
+import java.util.Optional;
+import java.util.zip.CRC32;
+
+/** Lines of JSON that end in a checksum, so that damage is found instead of believed. */
+final class Sealed {
+    private static final int SEAL_LENGTH = seal("").length();
+
+    private Sealed() {}
+
+    static String line(Record value) {
+        String json = Json.line(value);
+        String open = json.substring(0, json.length() - 1);
+        return open + seal(open);
+    }
+
+    /** Returns empty if the line is not exactly one that {@link #line} wrote. */
+    static <T extends Record> Optional<T> read(String line, Class<T> type) {
+        String open = line.substring(0, Math.max(0, line.length() - SEAL_LENGTH));
+        try {
+            return line.endsWith(seal(open)) ? Optional.of(Json.parseStored(open + "}", type)) : Optional.empty();
+        } catch (JsonProcessingException e) {
+            return Optional.empty();
+        }
+    }
+
+    private static String seal(String open) {
+        CRC32 crc = new CRC32();
+        crc.update(open.getBytes(UTF_8));
+        return ",\"crc\":\"" + HexFormat.of().toHexDigits((int) crc.getValue()) + "\"}";
+    }
+}
