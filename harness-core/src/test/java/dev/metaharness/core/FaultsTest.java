@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
+import com.google.common.collect.ConcurrentHashMultiset;
+import com.google.common.collect.Multiset;
 import dev.metaharness.api.Budget;
 import dev.metaharness.api.Comparison;
 import dev.metaharness.api.Evaluator;
@@ -24,6 +26,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.SplittableRandom;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
@@ -66,6 +69,29 @@ class FaultsTest {
             assertThat(Toy.digest(troubled)).isEqualTo(Toy.digest(clean));
             assertThat(troubled.rollouts()).isEqualTo(clean.rollouts());
         }
+    }
+
+    @Test
+    void exceptionsInAFifthOfAllAttemptsTakeNoRolloutsFromTheSearch() {
+        Supplier<MetaHarness.Builder> builder = () -> Toy.builder()
+                .proposer(Toy::guess)
+                .budget(Budget.rollouts(1_000))
+                .retries(6, Duration.ZERO);
+        Result clean = builder.get().evaluator(Toy::noisy).run();
+        Multiset<Toy.Meter.Call> attempts = ConcurrentHashMultiset.create();
+
+        Result troubled = builder.get()
+                .evaluator((harness, task, trial) -> {
+                    Toy.Meter.Call call = new Toy.Meter.Call(harness.id(), task.id(), trial.repeat());
+                    if (new SplittableRandom(31L * call.hashCode() + attempts.add(call, 1)).nextInt(5) == 0) {
+                        throw new IOException("connection reset");
+                    }
+                    return Toy.noisy(harness, task, trial);
+                })
+                .run();
+
+        assertThat(Toy.digest(troubled)).isEqualTo(Toy.digest(clean));
+        assertThat(troubled.rollouts()).isCloseTo(clean.rollouts(), within(2));
     }
 
     @ParameterizedTest

@@ -281,12 +281,12 @@ public final class Runner {
         return failures;
     }
 
-    /** A declared fault is waited out. Any other exception is most often a crash, and gets one quick retry. */
+    /** Exceptions that come and go are outlasted here, since the controls of a diagnosis come out of the budget. */
     private Optional<Duration> ordinaryPatience(int attempt, Throwable failure) {
-        if (Retries.faultIn(failure).isPresent()) {
-            return fullPatience(attempt, failure);
+        if (attempt == 1 && Retries.faultIn(failure).isEmpty()) {
+            return Optional.of(Duration.ZERO);
         }
-        return attempt == 1 ? Optional.of(Duration.ZERO) : Optional.empty();
+        return failure instanceof TimeoutException ? Optional.empty() : lastPatience(attempt, failure);
     }
 
     private Optional<Duration> fullPatience(int attempt, Throwable failure) {
@@ -294,7 +294,7 @@ public final class Runner {
         return attempt < retries.attempts() ? Optional.of(retries.pauseAfter(attempt, failure)) : Optional.empty();
     }
 
-    /** Once an evaluator is known to throw at random, three failures in a row no longer prove much. */
+    /** A declared fault is waited out. Any other failure is a crash, unless the evaluator is known to throw at random. */
     private Optional<Duration> lastPatience(int attempt, Throwable failure) {
         if (Retries.faultIn(failure).isPresent()) {
             return fullPatience(attempt, failure);
