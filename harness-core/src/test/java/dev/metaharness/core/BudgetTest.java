@@ -110,6 +110,24 @@ class BudgetTest {
     }
 
     @Test
+    void aTestThatTheTimeCannotPayForIsSampledHoweverManyRolloutsAreAllowed() {
+        Result result = Toy.builder()
+                .tasks(Splits.of(Toy.HELD_IN, Toy.HELD_OUT, Toy.tasks(200, 2_000)))
+                .budget(Budget.rollouts(1_000_000).withTime(Duration.ofSeconds(5)))
+                .deterministic()
+                .parallelism(4)
+                .evaluator((harness, task, trial) -> {
+                    Thread.sleep(6);
+                    return Toy.EVALUATOR.evaluate(harness, task, trial);
+                })
+                .run();
+
+        assertThat(Toy.kept(result)).isNotEmpty();
+        assertThat(result.verdict()).isEqualTo(Verdict.CONFIRMED);
+        assertThat(result.test().tasks()).isLessThan(2_000);
+    }
+
+    @Test
     void aTimeBudgetLeavesRoomForTheTest() {
         Stopwatch watch = Stopwatch.createStarted();
         Result result = Toy.builder()

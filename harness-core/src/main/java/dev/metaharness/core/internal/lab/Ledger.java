@@ -81,16 +81,25 @@ public final class Ledger {
     }
 
     public TestPlan testPlan() {
+        return testPlanWithin(settings.budget().maxRollouts());
+    }
+
+    private TestPlan testPlanWithin(int ceiling) {
         boolean found = state.lastRound()
                 .filter(round -> round.repeatability().isExact())
                 .isPresent();
-        int rollouts = Math.min(settings.budget().maxRollouts(), funds.inRollouts());
-        return testPlan(settings, rollouts, settings.deterministic() || found);
+        return testPlan(settings, Math.min(ceiling, funds.inRollouts()), settings.deterministic() || found);
     }
 
-    /** Returns the test to run now that the search is over: the planned one, or as much of it as the funds pay for. */
+    /** Returns the test that time is kept for, whose share of a short time is no larger than of the rollouts. */
+    private TestPlan timedTest() {
+        return testPlanWithin((int) Math.min(settings.budget().maxRollouts(), inRollouts((double) limits.millis())));
+    }
+
+    /** Returns the test to run now that the search is over: the planned one, or what the time and funds pay for. */
     public TestPlan affordableTest() {
-        return testPlan().within(funds.testRollouts());
+        TestPlan planned = testPlan();
+        return (millisBeside(planned) >= 0 ? planned : timedTest()).within(funds.testRollouts());
     }
 
     /** Returns why no further round can start, if none can. */
@@ -204,9 +213,11 @@ public final class Ledger {
 
     /** Returns the time left, less that which the test will need if it is still to come. */
     double millisLeft() {
-        double reserve = isSearching()
-                ? testPlan().rollouts() * millisPerRollout() * TIME_MARGIN + limits.millis() * TIME_FOR_CLOSING
-                : 0;
+        return isSearching() ? millisBeside(timedTest()) : (double) limits.millis() - journal.elapsedMillis();
+    }
+
+    private double millisBeside(TestPlan test) {
+        double reserve = test.rollouts() * millisPerRollout() * TIME_MARGIN + limits.millis() * TIME_FOR_CLOSING;
         return (double) limits.millis() - journal.elapsedMillis() - reserve;
     }
 
@@ -216,7 +227,11 @@ public final class Ledger {
     }
 
     private long affordableInTime() {
-        return (long) (millisLeft() / Math.max(1e-6, millisPerRollout()));
+        return inRollouts(millisLeft());
+    }
+
+    private long inRollouts(double millis) {
+        return (long) (millis / Math.max(1e-6, millisPerRollout()));
     }
 
     private double millisPerRollout() {
