@@ -239,8 +239,9 @@ class TemporalEvaluatorTest {
     void anAnswerThatIsSlowToSendIsNotPaidForTwice() {
         AtomicInteger calls = new AtomicInteger();
         Evaluator remote = hosting(
-                tracingAChunk(calls),
-                beforeEachChunk(() -> Uninterruptibles.sleepUninterruptibly(Duration.ofSeconds(3))));
+                        tracingAChunk(calls),
+                        beforeEachChunk(() -> Uninterruptibles.sleepUninterruptibly(Duration.ofSeconds(5))))
+                .withHeartbeatTimeout(Duration.ofSeconds(4));
 
         assertThat(Rollouts.run(remote, SAMPLE.seed(), TASK).score().passed()).isTrue();
         assertThat(calls).hasValue(1);

@@ -1,7 +1,8 @@
 package dev.metaharness.eval.internal.temporal;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.base.Stopwatch;
 import com.google.common.collect.Comparators;
 import dev.metaharness.api.Usage;
 import io.temporal.activity.ActivityExecutionContext;
@@ -9,18 +10,18 @@ import io.temporal.activity.DynamicActivity;
 import io.temporal.common.converter.EncodedValues;
 import io.temporal.failure.ApplicationFailure;
 import java.time.Duration;
-import java.util.Optional;
-import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /** The worker's side: runs an order on a thread of its own, while this one keeps the heartbeat and the deadline. */
 public record Activity(Host host, Post post, ExecutorService threads) implements DynamicActivity {
     private static final long LOOK_EVERY_MILLIS = 200;
+    private static final Duration LONGEST_SEND = Duration.ofMinutes(10);
     private static final Duration LONGEST_RETRY_AFTER = Duration.ofMinutes(15);
 
     @Override
@@ -42,10 +43,9 @@ public record Activity(Host host, Post post, ExecutorService threads) implements
                     answer.text(), "Fault", null, delay.isZero() ? null : delay);
         }
         try {
-            // A long trace can take longer to send than a heartbeat may be missed.
-            return conclude(answer, watch(() -> post.send(answer.paying(paid.get())), Optional::empty, heartbeat));
-        } catch (ExecutionException e) {
-            Answer unsent = host.unsent(requireNonNull(e.getCause())).paying(paid.get());
+            return conclude(answer, send(answer.paying(paid.get()), heartbeat));
+        } catch (ExecutionException | TimeoutException e) {
+            Answer unsent = host.unsent(requireNonNullElse(e.getCause(), e)).paying(paid.get());
             return conclude(unsent, post.send(unsent));
         }
     }
@@ -60,35 +60,44 @@ public record Activity(Host host, Post post, ExecutorService threads) implements
     }
 
     private Answer work(Host.Job job, Runnable heartbeat) {
+        Future<Answer> answer = threads.submit(job::run);
         try {
-            return watch(job::run, job::overdue, heartbeat);
+            return watch(answer, job::isOverdue, heartbeat);
+        } catch (TimeoutException e) {
+            return job.overdueAnswer();
         } catch (ExecutionException e) {
             throw ApplicationFailure.newFailure("The worker could not fetch its order: " + host.describe(e), "Fault");
         } finally {
             job.abandon();
+            answer.cancel(true);
         }
     }
 
-    /** Returns what a step gives, or what there is {@code instead} before it has ended. */
-    private <T> T watch(Callable<T> step, Supplier<Optional<T>> instead, Runnable heartbeat) throws ExecutionException {
-        Future<T> result = threads.submit(step);
+    /** A long trace can take longer to send than a heartbeat may be missed. */
+    private Parcel send(Answer answer, Runnable heartbeat) throws ExecutionException, TimeoutException {
+        Stopwatch clock = Stopwatch.createStarted();
+        Future<Parcel> parcel = threads.submit(() -> post.send(answer));
         try {
-            while (true) {
-                try {
-                    return result.get(LOOK_EVERY_MILLIS, TimeUnit.MILLISECONDS);
-                } catch (TimeoutException running) {
-                    Optional<T> early = instead.get();
-                    if (early.isPresent()) {
-                        return early.get();
-                    }
-                    heartbeat.run();
-                }
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw ApplicationFailure.newFailure("The worker is stopping", "Fault");
+            return watch(parcel, () -> clock.elapsed().compareTo(LONGEST_SEND) > 0, heartbeat);
         } finally {
-            result.cancel(true);
+            parcel.cancel(true);
+        }
+    }
+
+    private static <T> T watch(Future<T> result, BooleanSupplier isOverdue, Runnable heartbeat)
+            throws ExecutionException, TimeoutException {
+        while (true) {
+            try {
+                return result.get(LOOK_EVERY_MILLIS, TimeUnit.MILLISECONDS);
+            } catch (TimeoutException running) {
+                if (isOverdue.getAsBoolean()) {
+                    throw running;
+                }
+                heartbeat.run();
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw ApplicationFailure.newFailure("The worker is stopping", "Fault");
+            }
         }
     }
 }

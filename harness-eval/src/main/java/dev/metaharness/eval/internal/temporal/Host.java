@@ -170,16 +170,14 @@ public final class Host {
             return new Answer(kind, describe(failure), Optional.empty(), trace, Usage.NONE);
         }
 
-        Optional<Answer> overdue() {
-            return Optional.ofNullable(rollout)
-                    .filter(Standalone::isOverdue)
-                    .map(late -> new Answer(
-                            Answer.Kind.OVERDUE,
-                            "Timed out after "
-                                    + Math.round(order.place().orElseThrow().timeoutMillis() / 100.0) / 10.0 + " s",
-                            Optional.empty(),
-                            late.trace(),
-                            Usage.NONE));
+        boolean isOverdue() {
+            return Optional.ofNullable(rollout).filter(Standalone::isOverdue).isPresent();
+        }
+
+        Answer overdueAnswer() {
+            double seconds = Math.round(order.place().orElseThrow().timeoutMillis() / 100.0) / 10.0;
+            return new Answer(
+                    Answer.Kind.OVERDUE, "Timed out after " + seconds + " s", Optional.empty(), trace(), Usage.NONE);
         }
 
         private List<Rollout.Step> trace() {
