@@ -98,6 +98,19 @@ class DamagedDirectoryTest {
     }
 
     @Test
+    void aRunDoesNotWriteToAnotherThatHasTakenItsPath() throws IOException {
+        Path path = run.resolve("latest");
+        MetaHarness.Builder first = Toy.builder().runDirectory(path).proposer(context -> {
+            Files.move(path, run.resolve("older"));
+            Files.createFile(Files.createDirectory(path).resolve("run.lock"));
+            return List.of(Toy.fix(4).build());
+        });
+
+        assertThatThrownBy(first::run).hasMessageContaining("moved or deleted");
+        assertThat(Toy.everythingIn(path)).isEqualTo("run.lock\n");
+    }
+
+    @Test
     void aRunWhoseDirectoryIsMovedStopsAndResumesWhereItNowIs() {
         Path from = run.resolve("from");
         Path to = run.resolve("to");

@@ -6,6 +6,8 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +21,7 @@ final class DirectoryLock implements Closeable {
 
     private final Path file;
     private @Nullable FileChannel channel;
+    private @Nullable Object fileKey;
 
     private DirectoryLock(Path file) {
         this.file = file;
@@ -34,6 +37,7 @@ final class DirectoryLock implements Closeable {
             if (lock.channel.tryLock() == null) {
                 throw inUse(directory);
             }
+            lock.fileKey = keyOf(lock.file);
             return lock;
         } catch (IOException | RuntimeException e) {
             lock.close();
@@ -41,10 +45,15 @@ final class DirectoryLock implements Closeable {
         }
     }
 
+    /** Throws unless the lock's path still leads to the file that was locked, and not to another run's. */
     void requireInPlace() throws IOException {
-        if (Files.notExists(file)) {
+        if (Files.notExists(file) || !Objects.equals(fileKey, keyOf(file))) {
             throw new IOException("it or its " + FILE + " was moved or deleted during the run");
         }
+    }
+
+    private static @Nullable Object keyOf(Path file) throws IOException {
+        return Files.readAttributes(file, BasicFileAttributes.class).fileKey();
     }
 
     private static IOException inUse(Path directory) {
