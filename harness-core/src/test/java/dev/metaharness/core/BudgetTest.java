@@ -113,11 +113,11 @@ class BudgetTest {
     void aTestThatTheTimeCannotPayForIsSampledHoweverManyRolloutsAreAllowed() {
         Result result = Toy.builder()
                 .tasks(Splits.of(Toy.HELD_IN, Toy.HELD_OUT, Toy.tasks(200, 2_000)))
-                .budget(Budget.rollouts(1_000_000).withTime(Duration.ofSeconds(5)))
+                .budget(Budget.rollouts(1_000_000).withTime(Duration.ofSeconds(8)))
                 .deterministic()
                 .parallelism(4)
                 .evaluator((harness, task, trial) -> {
-                    Thread.sleep(6);
+                    Thread.sleep(10);
                     return Toy.EVALUATOR.evaluate(harness, task, trial);
                 })
                 .run();

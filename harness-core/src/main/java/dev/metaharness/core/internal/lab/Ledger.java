@@ -1,7 +1,9 @@
 package dev.metaharness.core.internal.lab;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Comparator.comparingInt;
 
+import com.google.common.primitives.Ints;
 import com.google.common.primitives.Longs;
 import dev.metaharness.api.RunStoppedException;
 import dev.metaharness.core.internal.journal.Amount;
@@ -12,6 +14,8 @@ import dev.metaharness.core.internal.meter.Meter;
 import dev.metaharness.core.internal.meter.OutOfFunds;
 import dev.metaharness.core.internal.rollout.Runner;
 import dev.metaharness.core.internal.task.Split;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 
 /** The one place where spending meets the budget. The search plans by it, and every paid step asks it first. */
@@ -91,15 +95,16 @@ public final class Ledger {
         return testPlan(settings, Math.min(ceiling, funds.inRollouts()), settings.deterministic() || found);
     }
 
-    /** Returns the test that time is kept for, whose share of a short time is no larger than of the rollouts. */
+    /** Returns the test that time is kept for: the plan for as many rollouts as fit in the time budget. */
     private TestPlan timedTest() {
         return testPlanWithin((int) Math.min(settings.budget().maxRollouts(), inRollouts((double) limits.millis())));
     }
 
     /** Returns the test to run now that the search is over: the planned one, or what the time and funds pay for. */
     public TestPlan affordableTest() {
-        TestPlan planned = testPlan();
-        return (millisBeside(planned) >= 0 ? planned : timedTest()).within(funds.testRollouts());
+        TestPlan inTimeLeft = testPlan().within(Ints.saturatedCast(inRollouts(millisBeforeClosing() / TIME_MARGIN)));
+        return Collections.max(List.of(timedTest(), inTimeLeft), comparingInt(TestPlan::rollouts))
+                .within(funds.testRollouts());
     }
 
     /** Returns why no further round can start, if none can. */
@@ -213,12 +218,13 @@ public final class Ledger {
 
     /** Returns the time left, less that which the test will need if it is still to come. */
     double millisLeft() {
-        return isSearching() ? millisBeside(timedTest()) : (double) limits.millis() - journal.elapsedMillis();
+        return isSearching()
+                ? millisBeforeClosing() - timedTest().rollouts() * millisPerRollout() * TIME_MARGIN
+                : (double) limits.millis() - journal.elapsedMillis();
     }
 
-    private double millisBeside(TestPlan test) {
-        double reserve = test.rollouts() * millisPerRollout() * TIME_MARGIN + limits.millis() * TIME_FOR_CLOSING;
-        return (double) limits.millis() - journal.elapsedMillis() - reserve;
+    private double millisBeforeClosing() {
+        return limits.millis() * (1 - TIME_FOR_CLOSING) - journal.elapsedMillis();
     }
 
     void timeBatch(int rollouts, double millis) {
