@@ -307,12 +307,14 @@ class ReplayTest {
     @ValueSource(booleans = {true, false})
     void aLearnerThatRejectsAReplyIsGivenAnother(boolean blamesIt) {
         AtomicInteger lessons = new AtomicInteger();
+        AtomicInteger rejections = new AtomicInteger();
         Model teacher = Model.of("teacher", request -> Model.Reply.of(lessons.incrementAndGet() == 1 ? "???" : "fine"));
 
         Result result = Toy.builder()
                 .evaluator((harness, task, trial) -> {
                     trial.learned(learning -> {
                         if (!learning.model(teacher).ask("", "Teach me").equals("fine")) {
+                            rejections.incrementAndGet();
                             throw blamesIt ? Fault.badReply("unreadable") : Fault.temporary("unreadable");
                         }
                         return "learnt";
@@ -323,6 +325,47 @@ class ReplayTest {
 
         assertThat(result.verdict()).isEqualTo(Verdict.CONFIRMED);
         assertThat(lessons).hasValue(2);
+        assertThat(rejections).hasValue(blamesIt ? 1 : 3);
+    }
+
+    @Test
+    void aRunThatStopsDuringABackOffKeepsTheReply() {
+        ToyModel model = new ToyModel(false);
+        MetaHarness.Builder builder = model.builder().deterministic().runDirectory(run);
+        builder.evaluator((harness, task, trial) -> {
+            Score score = ToyModel.agentOn(model).evaluate(harness, task, trial);
+            if (model.requests.size() > 10) {
+                throw Fault.rateLimited("the sandbox is closed for the day", Duration.ofHours(8));
+            }
+            return score;
+        });
+        assertThatThrownBy(builder::run).hasMessageContaining("closed for the day");
+
+        builder.evaluator(ToyModel.agentOn(model)).run();
+
+        assertThat(model.requests).doesNotHaveDuplicates();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aProposersRetryPaysAgainOnlyForAReplyThatItBlames(boolean blamesIt) {
+        AtomicInteger ideas = new AtomicInteger();
+        AtomicInteger attempts = new AtomicInteger();
+        Model muse = Model.of("muse", request -> Model.Reply.of("idea " + ideas.incrementAndGet()));
+
+        Toy.builder()
+                .budget(Budget.rollouts(1_000).withProposals(1))
+                .proposer(context -> {
+                    context.model(muse).ask("", "What now?");
+                    if (attempts.incrementAndGet() == 1) {
+                        throw blamesIt ? Fault.badReply("unreadable") : Fault.temporary("the linter is down");
+                    }
+                    return List.of(Toy.fix(4).build());
+                })
+                .run();
+
+        assertThat(attempts).hasValue(2);
+        assertThat(ideas).hasValue(blamesIt ? 2 : 1);
     }
 
     @Test

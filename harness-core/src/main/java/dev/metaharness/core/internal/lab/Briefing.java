@@ -265,9 +265,8 @@ final class Briefing implements ProposalContext, Sealed, AutoCloseable {
         return tab.unresolvedFault().flatMap(OutOfFunds::in).isPresent();
     }
 
-    /** Notes why the attempt failed, and keeps the next from failing on the same replayed reply. */
-    void failed(String cause) {
-        record("failure", cause);
+    /** Keeps the next attempt from failing on the same replayed reply. */
+    void discardLastReply() {
         tab.discardLastReply();
     }
 

@@ -66,8 +66,11 @@ final class Consultation {
         if (failure instanceof Waiting waiting) {
             throw waiting;
         }
-        briefing.failed(settings.secrets().describe(failure));
+        briefing.record("failure", settings.secrets().describe(failure));
         Retries retries = settings.evaluation().retries();
+        if (!Retries.isPassing(failure) || retries.doubtsReply(attempt, failure)) {
+            briefing.discardLastReply();
+        }
         int attempts = Retries.faultIn(failure).isPresent()
                 ? retries.attempts()
                 : Math.min(retries.attempts(), ATTEMPTS_WITHOUT_A_FAULT);

@@ -89,9 +89,6 @@ public record Evaluation(
             trial.tab().expectCharge();
             score = evaluator.evaluate(job.harness(), job.task(), trial);
         } catch (Exception failure) {
-            if (Retries.faultIn(failure).filter(Fault::blamesReply).isPresent()) {
-                trial.tab().discardLastReply();
-            }
             throw trial.tab().unresolvedFault().<Exception>map(fault -> fault).orElse(failure);
         } finally {
             trial.tab().close();

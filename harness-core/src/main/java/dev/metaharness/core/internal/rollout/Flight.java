@@ -39,13 +39,14 @@ final class Flight {
         for (int attempt = 1; !settled.get(); attempt++) {
             LiveTrial current = trials.start(job);
             Outcome result = attemptOnce(evaluation, current);
-            if (result instanceof Outcome.Failed failed && retrying.waitToRetry(attempt, failed.cause())) {
-                unexplained |= Retries.faultIn(failed.cause()).isEmpty();
-                continue;
-            }
-            if (result instanceof Outcome.Failed failed && Retries.isPassing(failed.cause())) {
-                // A fault that has outlasted its retries may lie in the reply, which would be replayed for ever.
-                current.tab().discardLastReply();
+            if (result instanceof Outcome.Failed failed) {
+                if (evaluation.retries().doubtsReply(attempt, failed.cause())) {
+                    current.tab().discardLastReply();
+                }
+                if (retrying.waitToRetry(attempt, failed.cause())) {
+                    unexplained |= Retries.faultIn(failed.cause()).isEmpty();
+                    continue;
+                }
             }
             if (unexplained && result instanceof Outcome.Scored) {
                 retrying.recovered();

@@ -23,7 +23,7 @@ public record Retries(int attempts, Duration firstPause) {
     }
 
     /** Whether a failure is a {@link Fault} that may pass. */
-    static boolean isPassing(Throwable failure) {
+    public static boolean isPassing(Throwable failure) {
         return faultIn(failure).filter(Fault::retryable).isPresent();
     }
 
@@ -34,6 +34,13 @@ public record Retries(int attempts, Duration firstPause) {
                                 && (!fault.retryable() || fault.retryAfter().compareTo(LONGEST_RETRY_AFTER) > 0))
                         || cause instanceof Score.InvalidException
                         || cause instanceof OutOfMemoryError);
+    }
+
+    /** Whether a fault blames the last reply, or has outlasted its retries and so may lie in it after all. */
+    public boolean doubtsReply(int attempt, Throwable failure) {
+        return faultIn(failure)
+                .filter(fault -> fault.blamesReply() || (fault.retryable() && attempt >= attempts))
+                .isPresent();
     }
 
     /** Returns the pause after the given attempt, from 1. Jitter keeps parallel rollouts from retrying in step. */

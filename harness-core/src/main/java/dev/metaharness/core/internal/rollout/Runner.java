@@ -235,10 +235,10 @@ public final class Runner {
             List<Outcome.Failed> still = new ArrayList<>(pass(
                     jobsOf(open, Runner::isOverdue, Job::unshared),
                     Math.max(1, evaluation.parallelism() / 2),
-                    this::lastPatience,
+                    this::patienceByCause,
                     this::record));
-            still.addAll(
-                    pass(jobsOf(open, failed -> !isOverdue(failed), job -> job), 1, this::lastPatience, this::record));
+            still.addAll(pass(
+                    jobsOf(open, failed -> !isOverdue(failed), job -> job), 1, this::patienceByCause, this::record));
             if (still.isEmpty()
                     || runControl(control, (attempt, failure) -> Optional.empty())
                             .isEmpty()) {
@@ -281,12 +281,15 @@ public final class Runner {
         return failures;
     }
 
-    /** Exceptions that come and go are outlasted here, since the controls of a diagnosis come out of the budget. */
+    /**
+     * Anything but a declared fault gets one quick retry, which is all that a time-out is worth. Exceptions that come and
+     * go are outlasted here, since the controls of a diagnosis come out of the budget.
+     */
     private Optional<Duration> ordinaryPatience(int attempt, Throwable failure) {
         if (attempt == 1 && Retries.faultIn(failure).isEmpty()) {
             return Optional.of(Duration.ZERO);
         }
-        return failure instanceof TimeoutException ? Optional.empty() : lastPatience(attempt, failure);
+        return failure instanceof TimeoutException ? Optional.empty() : patienceByCause(attempt, failure);
     }
 
     private Optional<Duration> fullPatience(int attempt, Throwable failure) {
@@ -295,7 +298,7 @@ public final class Runner {
     }
 
     /** A declared fault is waited out. Any other failure is a crash, unless the evaluator is known to throw at random. */
-    private Optional<Duration> lastPatience(int attempt, Throwable failure) {
+    private Optional<Duration> patienceByCause(int attempt, Throwable failure) {
         if (Retries.faultIn(failure).isPresent()) {
             return fullPatience(attempt, failure);
         }
