@@ -133,7 +133,7 @@ public final class Journal implements Closeable {
             int number = 0;
             for (Iterator<String> rest = lines.iterator(); rest.hasNext(); ) {
                 number++;
-                Optional<JournalLine> line = Sealed.read(rest.next(), JournalLine.class);
+                Optional<JournalLine> line = Checksummed.read(rest.next(), JournalLine.class);
                 if (line.isEmpty()) {
                     throw damaged(store, LOG, "line " + number + " is not as it was written");
                 }
@@ -171,7 +171,7 @@ public final class Journal implements Closeable {
     public void append(Entry entry) {
         write(out -> {
             JournalLine line = new JournalLine(entry, elapsedMillis(), state.lines() + 1);
-            out.append(LOG, Sealed.line(line));
+            out.append(LOG, Checksummed.line(line));
             unflushed = true;
             state.apply(line, blobs);
         });
@@ -191,7 +191,7 @@ public final class Journal implements Closeable {
     /** Stores a reply for replay, and then the entry that pays for it. */
     public void append(ReplyLine reply, Entry.Payer payer) {
         write(out -> {
-            long position = out.append(ReplyLine.LOG, Sealed.line(reply));
+            long position = out.append(ReplyLine.LOG, Checksummed.line(reply));
             append(new Entry.Paid(payer, reply.reply().usage(), new Entry.Kept(reply.key(), position)));
         });
     }

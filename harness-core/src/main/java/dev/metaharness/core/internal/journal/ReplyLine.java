@@ -16,7 +16,7 @@ public record ReplyLine(String key, long nanos, int atOnce, Model.Reply reply) {
     /** Returns empty if the log was pruned or altered, which costs a call but not the run. */
     public static Optional<ReplyLine> read(TraceStore store, Entry.Kept kept) {
         return Logs.lineAt(store, LOG, kept.position())
-                .flatMap(line -> Sealed.read(line, ReplyLine.class))
+                .flatMap(line -> Checksummed.read(line, ReplyLine.class))
                 .filter(line -> kept.key().equals(line.key));
     }
 }

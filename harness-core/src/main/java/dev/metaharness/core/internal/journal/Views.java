@@ -41,7 +41,7 @@ public final class Views {
     /** Whether the store has views that only a journal with entries can have led to. */
     static boolean showWork(TraceStore store) throws IOException {
         return store.read(RESULT).isPresent()
-                || store.read("history/" + History.idAt(1) + "/" + VERDICT).isPresent();
+                || store.read(folder(History.idAt(1)) + VERDICT).isPresent();
     }
 
     /** Returns the log for a rollout. Only held-in rollouts go under {@code history/}. */
@@ -51,7 +51,7 @@ public final class Views {
         }
         return state.history()
                 .withHarness(harness)
-                .map(candidate -> folder(candidate) + "rollouts.jsonl")
+                .map(candidate -> folder(candidate.id()) + "rollouts.jsonl")
                 .orElse("history/mixes.jsonl");
     }
 
@@ -60,7 +60,7 @@ public final class Views {
         journal.write(out -> {
             for (Candidate candidate : state.history().all()) {
                 if (!Arrays.equals(
-                        journal.store().read(folder(candidate) + VERDICT).orElse(null),
+                        journal.store().read(folder(candidate.id()) + VERDICT).orElse(null),
                         verdict(candidate).bytes())) {
                     entered(candidate.id());
                 }
@@ -107,7 +107,7 @@ public final class Views {
 
     /** One file at a time, so that the workers can record rollouts in between. */
     private void copy(Candidate candidate, String path, HarnessFile file) {
-        journal.write(out -> out.writeCopy(folder(candidate) + path, file));
+        journal.write(out -> out.writeCopy(folder(candidate.id()) + path, file));
     }
 
     public static HarnessFile frontier(Candidate champion, List<Candidate> frontier) {
@@ -168,8 +168,8 @@ public final class Views {
         }
     }
 
-    private static String folder(Candidate candidate) {
-        return "history/" + candidate.id() + "/";
+    private static String folder(String id) {
+        return "history/" + id + "/";
     }
 
     public static HarnessFile verdict(Candidate candidate) {

@@ -4,6 +4,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
@@ -47,8 +48,16 @@ final class DirectoryLock implements Closeable {
 
     /** Throws unless the lock's path still leads to the file that was locked, and not to another run's. */
     void requireInPlace() throws IOException {
-        if (Files.notExists(file) || !Objects.equals(fileKey, keyOf(file))) {
+        if (!isInPlace()) {
             throw new IOException("it or its " + FILE + " was moved or deleted during the run");
+        }
+    }
+
+    private boolean isInPlace() throws IOException {
+        try {
+            return Objects.equals(fileKey, keyOf(file));
+        } catch (NoSuchFileException gone) {
+            return false;
         }
     }
 

@@ -48,12 +48,13 @@ public final class Host {
 
     /** Returns a small answer to stand for one that could not be sent. An exhausted heap would be so again. */
     Answer unsent(Throwable failure) {
-        boolean fatal = Standalone.faultIn(failure, secrets)
-                .filter(fault -> !fault.retryable())
-                .isPresent();
         return Answer.of(
-                fatal ? Answer.Kind.FATAL_FAULT : Answer.Kind.TEMPORARY_FAULT,
+                Standalone.faultIn(failure, secrets).map(Host::kindOf).orElse(Answer.Kind.TEMPORARY_FAULT),
                 "The worker could not send its answer: " + describe(failure));
+    }
+
+    private static Answer.Kind kindOf(Fault fault) {
+        return fault.retryable() ? Answer.Kind.TEMPORARY_FAULT : Answer.Kind.FATAL_FAULT;
     }
 
     private synchronized void begin(Parcel tasks, List<Task> all) {
@@ -162,9 +163,7 @@ public final class Host {
         private Answer failed(Throwable failure) {
             Optional<Fault> fault = Standalone.faultIn(failure, secrets);
             retryAfter = fault.map(Fault::retryAfter).orElse(Duration.ZERO);
-            Answer.Kind kind = fault.map(
-                            known -> known.retryable() ? Answer.Kind.TEMPORARY_FAULT : Answer.Kind.FATAL_FAULT)
-                    .orElse(Answer.Kind.EXCEPTION);
+            Answer.Kind kind = fault.map(Host::kindOf).orElse(Answer.Kind.EXCEPTION);
             List<Rollout.Step> trace = new ArrayList<>(trace());
             trace.add(new Rollout.Step("stack on the worker", secrets.stackOf(failure, LONGEST_STACK)));
             return new Answer(kind, describe(failure), Optional.empty(), trace, Usage.NONE);

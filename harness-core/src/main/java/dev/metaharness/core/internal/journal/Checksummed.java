@@ -8,10 +8,10 @@ import java.util.Optional;
 import java.util.zip.CRC32;
 
 /** Lines of JSON that end in a checksum, so that damage is found instead of believed. */
-final class Sealed {
+final class Checksummed {
     private static final int SEAL_LENGTH = seal("").length();
 
-    private Sealed() {}
+    private Checksummed() {}
 
     static String line(Record value) {
         String json = Json.line(value);
