@@ -82,6 +82,17 @@ class DamagedDirectoryTest {
     }
 
     @Test
+    void aJournalCutWithinItsFirstLineIsNamedByThatLine() throws IOException {
+        Toy.builder().runDirectory(run).run();
+        Path journal = run.resolve("journal.jsonl");
+        String stump = Files.readString(journal).substring(0, 20);
+        Files.writeString(journal, stump);
+
+        assertThatThrownBy(Toy.builder().runDirectory(run)::run).hasMessageContaining("damaged: line 1 is cut short");
+        assertThat(journal).hasContent(stump);
+    }
+
+    @Test
     void anAlteredReplyIsDrawnAfresh() throws IOException {
         ToyModel model = new ToyModel(false);
         MetaHarness.Builder stopped = model.builder().runDirectory(run).proposer(context -> {

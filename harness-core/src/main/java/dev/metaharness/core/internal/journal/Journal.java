@@ -97,7 +97,10 @@ public final class Journal implements Closeable {
         try (Stream<String> lines = store.lines(LOG, 0)) {
             boolean empty = lines.findAny().isEmpty();
             if (empty && hadEntries) {
-                throw damaged(store, LOG, "it is missing or empty, though the run has done work");
+                throw damaged(
+                        store,
+                        LOG,
+                        "line 1 is cut short, or the file is missing or empty, though the run has done work");
             }
             return empty;
         }
