@@ -30,8 +30,8 @@ record Census(int processes, long threads, long bytes) {
                             .findFirst()
                             .orElse("");
             Path root = PROC.resolve(init).resolve("root");
-            // While it is being built, the sandbox still has the host's.
-            if (init.isEmpty() || Files.isSameFile(root.resolve("proc"), PROC)) {
+            // While it is being built, the sandbox has the host's, or none. In its own, process 1 is its init.
+            if (init.isEmpty() || !Files.isSameFile(root.resolve("proc/1/ns/pid"), root.resolveSibling("ns/pid"))) {
                 return NOTHING;
             }
             try (Stream<Path> entries = Files.list(root.resolve("proc"))) {
@@ -62,7 +62,9 @@ record Census(int processes, long threads, long bytes) {
     }
 
     private static long used(Path mount) {
-        return mount.toFile().getTotalSpace() - mount.toFile().getFreeSpace();
+        // Both are 0 once the sandbox has ended. Read in this order, an end between them cannot look like a full mount.
+        long free = mount.toFile().getFreeSpace();
+        return Math.max(0, mount.toFile().getTotalSpace() - free);
     }
 
     private static Census sum(Stream<Path> processes) {

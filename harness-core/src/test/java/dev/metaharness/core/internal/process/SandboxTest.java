@@ -52,6 +52,18 @@ class SandboxTest {
     }
 
     @Test
+    void oneThatEndsWhileItIsCountedIsNotTakenForFull() throws Exception {
+        for (int i = 0; i < 60; i++) {
+            Process process = Sandbox.create().confine(List.of("sleep", "0.02")).toBuilder()
+                    .start();
+            while (process.isAlive()) {
+                assertThat(Census.ofSandbox(process.toHandle()).bytes()).isLessThan(20 << 20);
+            }
+            assertThat(process.exitValue()).isZero();
+        }
+    }
+
+    @Test
     void hasItsOwnNetworkUnlessAsked() throws Exception {
         String ours = Files.readSymbolicLink(Path.of("/proc/self/ns/net")).toString();
 
